@@ -1,0 +1,1 @@
+"""Language models behind one protocol. Only this package knows a wire format."""

@@ -1,0 +1,1 @@
+"""Commands on a throwaway view of the project that holds buffers and draft."""

@@ -1,0 +1,1 @@
+"""The user's text and the draft laid over it."""
