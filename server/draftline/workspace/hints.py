@@ -42,7 +42,7 @@ def missing(lines: list[str], near: range, inside_word: bool) -> str:
 def ambiguous(text: str, offsets: list[int], most: int) -> str:
     count = f"more than {most}" if len(offsets) > most else len(offsets)
     places = "\n".join(_line_at(text, offset) for offset in offsets[:most])
-    return f"old_str matches {count} places. Quote more lines round the one you mean, or set replace_all.\n{places}"
+    return f"old_str matches {count} places. Quote more lines round yours, or set replace_all.\n{places}"
 
 
 def applied(text: str, start: int, end: int) -> str:

@@ -4,12 +4,11 @@ The normal form of a text is its non-blank lines, stripped, with look-alike char
 It is compiled to a pattern, so the file is scanned once and never copied.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein, Prefix
 
 from draftline.workspace.indents import ODD_SPACES, SPACE, Shift, indent_of, place_first_line, shift_between
 
@@ -118,7 +117,7 @@ def _fit(text: str, old: str, core: tuple[int, int], lead: str, trail: str) -> M
             last = ""
             break
         end = _skip(text, end) + 1
-    end += len(os.path.commonprefix([last, text[end : end + len(last)]]))
+    end += Prefix.similarity(last, text[end : end + len(last)])
     return Match(text, old, start, end, core, starts_line, shift)
 
 
@@ -135,7 +134,7 @@ def _skip_back(text: str, offset: int) -> int:
 
 
 def _sources(quoted: list[str], lines: list[str]) -> list[str]:
-    """The file's text for each quoted line: none for an invented blank, and dropped blanks go with the next."""
+    """The file's text for each quoted line. An invented blank has none; dropped blanks go with the next."""
     sources = []
     at = 0
     for line in quoted:
@@ -154,7 +153,7 @@ def keep_unchanged(sources: list[str], before: list[str], after: list[str], endi
     """The lines of `after`, with endings. One that is also in `before` comes from `sources`."""
     numbers: dict[str, int] = {}
     old, new = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (before, after))
-    for tag, i, i_end, j, j_end in Levenshtein.opcodes(old, new, score_hint=32):
+    for tag, i, i_end, j, j_end in Levenshtein.opcodes(old, new, score_hint=32).as_list():
         if tag == "equal":
             kept = sources[i:i_end]
             if j and not after[j - 1].strip(SPACE) and kept[0].count("\n") > 1:
@@ -170,14 +169,20 @@ def keep_unchanged(sources: list[str], before: list[str], after: list[str], endi
 
 
 def _with_real_characters(real: str, quoted: str, line: str) -> str:
-    """A changed line, with the file's look-alike characters in the stretches that did not change."""
-    real, quoted = real.rstrip(SPACE), quoted.rstrip(SPACE)
-    if real == quoted or len(real) != len(quoted):
-        return line
-    return "".join(
-        real[i:i_end] if tag == "equal" and i_end - i >= SHORTEST_KEPT else line[j:j_end]
-        for tag, i, i_end, j, j_end in Indel.opcodes(quoted, line)
-    )
+    """A changed line, with the file's own look-alikes and trailing space where those did not change."""
+    real = real.removesuffix("\r")
+    (real, real_space), (quoted, quoted_space), (line, space) = map(_split_trailing, (real, quoted, line))
+    if real != quoted and len(real) == len(quoted):
+        line = "".join(
+            real[i:i_end] if tag == "equal" and i_end - i >= SHORTEST_KEPT else line[j:j_end]
+            for tag, i, i_end, j, j_end in Indel.opcodes(quoted, line).as_list()
+        )
+    return line + (real_space if line and space == quoted_space else space)
+
+
+def _split_trailing(line: str) -> tuple[str, str]:
+    body = line.rstrip(SPACE)
+    return body, line[len(body) :]
 
 
 def ending_at(text: str, offset: int) -> str:

@@ -57,7 +57,7 @@ def apply_edit(text: str, old: str, new: str, replace_all: bool = False) -> str:
                 if len(matches) > 1 and not replace_all:
                     raise DraftlineError(hints.ambiguous(text, [m.core[0] for m in matches], MATCHES_SHOWN))
                 return _replace(text, matches, quoted, wanted)
-    raise _not_found(text, *readings[-1][:2])
+    raise _not_found(text, *readings[-1][:2], inside_word=old in text)
 
 
 def rewrite(text: str, content: str) -> str:
@@ -125,7 +125,7 @@ def _adds_to(old: str, new: str) -> bool:
     return old != new and old in new
 
 
-def _not_found(text: str, old: str, new: str) -> DraftlineError:
+def _not_found(text: str, old: str, new: str, inside_word: bool) -> DraftlineError:
     lines = text.split("\n")
     near = hints.nearest(lines, old)
     there = list(islice(find(text, new, exact=False), 2)) if new.strip(SPACE + "\n") else []
@@ -134,7 +134,7 @@ def _not_found(text: str, old: str, new: str) -> DraftlineError:
         first, last = (text.count("\n", 0, offset) for offset in there[0].core)
         if not near or (first < near.stop and last >= near.start):
             return AlreadyApplied(hints.applied(text, *there[0].core))
-    return DraftlineError(hints.missing(lines, near, inside_word=old in text))
+    return DraftlineError(hints.missing(lines, near, inside_word))
 
 
 def _refuse_placeholders(text: str, old: str, new: str) -> None:
