@@ -1,0 +1,1 @@
+return require("draftline.client").config()
