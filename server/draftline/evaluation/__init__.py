@@ -1,0 +1,1 @@
+"""`draftline eval`: task files run through the real agent, and judged."""
