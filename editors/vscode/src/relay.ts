@@ -1,0 +1,104 @@
+// What the server asks of the editor: buffers, saves, and what other language servers know.
+import { setImmediate } from "node:timers/promises";
+import {
+  commands,
+  DiagnosticSeverity,
+  languages,
+  type Location,
+  type LocationLink,
+  Position,
+  TabInputText,
+  TabInputTextDiff,
+  Uri,
+  window,
+  workspace,
+} from "vscode";
+import { type LanguageClient, TextDocumentEdit, type WorkspaceMiddleware } from "vscode-languageclient/node";
+import type * as protocol from "./protocol";
+import { toast } from "./toast";
+
+const loaded = (uri: string) => {
+  const key = Uri.parse(uri).toString();
+  return workspace.textDocuments.find((document) => document.uri.toString() === key);
+};
+
+function hasTab(uri: Uri) {
+  return window.tabGroups.all.some((group) =>
+    group.tabs.some(({ input }) => {
+      const shown =
+        input instanceof TabInputText ? input.uri : input instanceof TabInputTextDiff && input.modified;
+      return shown.toString() === uri.toString();
+    }),
+  );
+}
+
+async function sync({ uris }: { uris: string[] }) {
+  // A file that the proposal creates cannot be loaded yet.
+  await Promise.allSettled(uris.map((uri) => workspace.openTextDocument(Uri.parse(uri))));
+  await setImmediate(); // Lets the client queue its didOpen ahead of this answer.
+  return null;
+}
+
+async function save({ uris }: { uris: string[] }) {
+  for (const document of uris.map(loaded)) {
+    if (document?.isDirty && !(await document.save()) && document.isDirty)
+      void toast(
+        "warning",
+        `${workspace.asRelativePath(document.uri)} has the change, but could not be saved.`,
+      );
+  }
+  return null;
+}
+
+/** VS Code keeps files loaded with no tab. The server takes those for open; the user does not, so save them. */
+export const applyEdit: WorkspaceMiddleware["handleApplyEdit"] = async (params, next) => {
+  const unseen = (params.edit.documentChanges ?? [])
+    .flatMap((change) => (TextDocumentEdit.is(change) ? [change.textDocument.uri] : []))
+    .filter((uri) => !hasTab(Uri.parse(uri)) && !loaded(uri)?.isDirty);
+  const result = await next(params, undefined as never);
+  if ("applied" in result && result.applied) await save({ uris: unseen });
+  return result;
+};
+
+function diagnostics() {
+  return languages
+    .getDiagnostics()
+    .filter(([uri]) => uri.scheme === "file")
+    .flatMap(([uri, found]) =>
+      found
+        .filter(({ severity }) => severity <= DiagnosticSeverity.Warning)
+        .map(({ range, severity, message }) => ({
+          uri: uri.toString(),
+          line: range.start.line,
+          severity: severity === DiagnosticSeverity.Error ? "error" : "warning",
+          message,
+        })),
+    );
+}
+
+async function references({ uri, position }: { uri: string; position: protocol.Position }) {
+  const document = await workspace.openTextDocument(Uri.parse(uri));
+  const places = async (provider: string) => {
+    const at = new Position(position.line, position.character);
+    const found = await commands.executeCommand<(Location | LocationLink)[]>(provider, document.uri, at);
+    return found
+      .map((place) =>
+        "uri" in place
+          ? place
+          : { uri: place.targetUri, range: place.targetSelectionRange ?? place.targetRange },
+      )
+      .filter((place) => place.uri.scheme === "file")
+      .map((place) => ({ uri: place.uri.toString(), line: place.range.start.line }));
+  };
+  return {
+    definitions: await places("vscode.executeDefinitionProvider"),
+    references: await places("vscode.executeReferenceProvider"),
+  };
+}
+
+export function relay(client: LanguageClient) {
+  client.onRequest("draftline/sync", sync);
+  client.onRequest("draftline/save", save);
+  client.onRequest("draftline/diagnostics", diagnostics);
+  client.onRequest("draftline/references", references);
+}
