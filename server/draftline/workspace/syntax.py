@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,28 +46,51 @@ class Symbol:
 def outline(path: Path, text: str) -> list[Symbol]:
     """The file's definitions in order; none for an unknown language or past LARGEST_OUTLINE characters."""
     language = language_of(path)
-    if language not in DEFINITIONS or len(text) > LARGEST_OUTLINE:
+    if not language or language not in DEFINITIONS or len(text) > LARGEST_OUTLINE:
         return []
-    assert language
-    bindings = BINDINGS.get(language, "").split()
-    kinds = DEFINITIONS[language].split() + bindings
-    lines = text.removeprefix("\ufeff").split("\n")
-    symbols = []
-    for first, root in _pieces(text.removeprefix("\ufeff"), language):
-        open_ends: list[int] = []
-        for node in root.find_all(any=[{"kind": kind} for kind in kinds]):
-            name = _bound_name(node) if node.kind() in bindings else _defined_name(node)
-            if not name:
-                continue
-            parent = node.parent()
-            span = (parent if parent and parent.kind() == "decorated_definition" else node).range()
-            open_ends = [end for end in open_ends if end > span.start.index]
-            start, end = first + span.start.line, first + span.end.line + bool(span.end.column)
-            header = lines[first + name.range().start.line][: WIDTH * 2].strip()[:WIDTH]
-            short = re.split(r"\.|::?", name.text().partition("<")[0])[-1]
-            symbols.append(Symbol(short, start, end, header, len(open_ends)))
-            open_ends.append(span.end.index)
+    text = text.removeprefix("\ufeff")
+    lines = text.split("\n")
+    return [
+        symbol for first, root in _pieces(text, language) for symbol in _symbols(root, language, lines, first)
+    ]
+
+
+def outline_round(path: Path, text: str, wanted: list[int]) -> list[Symbol]:
+    """At least the definitions that hold the `wanted` lines: only their top-level statements are parsed."""
+    language = language_of(path)
+    if not language or language not in DEFINITIONS or len(text) > LARGEST_OUTLINE:
+        return []
+    lines = text.split("\n")
+    symbols: list[Symbol] = []
+    first = start = 0
+    for end in chain((boundary.end() for boundary in BOUNDARY.finditer(text)), [len(text)]):
+        last = first + text.count("\n", start, end) + (end == len(text))
+        if any(first <= line < last for line in wanted):
+            root = _parse(text[start : min(end, start + LARGEST_PIECE)], language)
+            if end - start < len(text) and root.find(kind="ERROR"):
+                return outline(path, text)  # the cut may be inside a string or a block
+            symbols += _symbols(root, language, lines, first)
+        if last > max(wanted):
+            break
+        first, start = last, end
     return symbols
+
+
+def _symbols(root: "SgNode", language: str, lines: list[str], first: int) -> Iterator[Symbol]:
+    bindings = BINDINGS.get(language, "").split()
+    open_ends: list[int] = []
+    for node in root.find_all(any=[{"kind": kind} for kind in DEFINITIONS[language].split() + bindings]):
+        name = _bound_name(node) if node.kind() in bindings else _defined_name(node)
+        if not name:
+            continue
+        parent = node.parent()
+        span = (parent if parent and parent.kind() == "decorated_definition" else node).range()
+        open_ends = [end for end in open_ends if end > span.start.index]
+        start, end = first + span.start.line, first + span.end.line + bool(span.end.column)
+        header = lines[first + name.range().start.line][: WIDTH * 2].strip()[:WIDTH]
+        short = re.split(r"\.|::?", name.text().partition("<")[0])[-1]
+        yield Symbol(short, start, end, header, len(open_ends))
+        open_ends.append(span.end.index)
 
 
 def enclosing(symbols: list[Symbol], line: int) -> Symbol | None:
