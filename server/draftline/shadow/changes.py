@@ -9,6 +9,7 @@ from draftline.shadow.view import Files, Touched, read
 
 MAX_FILES = 1_000
 MAX_BYTES = 5_000_000
+MAX_TOTAL_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,16 @@ class Change:
 
 
 def changes(touched: Touched, laid: Files, secrets: list[Path], started_ns: int) -> list[Change]:
-    blanked = set(secrets)
+    """Stops at one more than MAX_FILES."""
+    blanked, room = set(secrets), MAX_TOTAL_BYTES
     found: list[Change] = []
     for path, place in sorted(touched.items()):
-        if path not in blanked and (change := _change(path, place, laid, started_ns)):
-            found.append(change)
-        elif path in blanked and place and place.lstat().st_size:
-            found.append(Change(path, refusal="a secret file"))
+        if path in blanked:
+            if place and place.lstat().st_size:
+                found.append(Change(path, refusal="a secret file"))
+        elif change := _change(path, place, laid, started_ns):
+            room -= len(change.before or b"") + len(change.after or b"")
+            found.append(change if room >= 0 else Change(path, refusal="too much changed at once"))
         if len(found) > MAX_FILES:
             break
     return found

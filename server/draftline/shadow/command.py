@@ -28,7 +28,7 @@ class Backend:
 class Result:
     status: int | None  # None if the command was ended, and then `reason` says why
     reason: str
-    log: str  # the output, without its middle if it was very long
+    output: str  # without its middle if it was very long
     changes: list[Change]
     doubt: str  # why the run may not have seen the draft
 
@@ -36,4 +36,4 @@ class Result:
     def report(self) -> str:
         """For the model."""
         end = f"Ended {self.reason}." if self.status is None else f"Exit status {self.status}."
-        return f"{end}\n{head_and_tail(self.log)}".rstrip()
+        return f"{end}\n{head_and_tail(self.output)}".rstrip()

@@ -16,10 +16,11 @@ assert sys.platform == "linux"
 class Overlay(View):
     def __init__(self, root: Path, folder: Path) -> None:
         super().__init__(root, folder / "upper")
-        self._work = fresh(folder / "work")
+        self._work = folder / "work"
         self._files: set[Path] = set()
 
     def mount(self) -> list[str]:
+        fresh(self._work)
         return ["--overlay-src", str(self.root), "--overlay", str(self.tree), str(self._work), str(self.root)]
 
     def touched(self) -> Touched:

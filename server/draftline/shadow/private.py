@@ -8,6 +8,7 @@ from pathlib import Path
 
 from draftline.folders import cache_folder, config_folder, state_folder
 from draftline.shadow.environment import PASSWORD_IN_URL
+from draftline.workspace.disk import head
 from draftline.workspace.gate import is_secret
 
 IN_HOME = """
@@ -15,13 +16,14 @@ IN_HOME = """
 .netrc .git-credentials .pypirc .pgpass .my.cnf .vault-token .Xauthority .terraformrc .terraform.d
 .cargo/credentials .cargo/credentials.toml .gem/credentials .huggingface
 .cache/huggingface/token .cache/huggingface/stored_tokens .local/share/keyrings .local/share/fish
-.local/share/uv/credentials .local/share/opencode .claude .claude.json .codex .gemini .continue .aider.conf.yml
-.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .bash_history .zsh_history .python_history
-.vscode-server/data .local/share/code-server/User .local/state/nvim
+.local/share/uv/credentials .local/share/opencode .claude .claude.json .codex .gemini .continue
+.aider.conf.yml .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .bash_history .zsh_history
+.python_history .vscode-server/data .local/share/code-server/User .local/state/nvim
 """.split()  # noqa: SIM905
 IN_CONFIG = """
-gh hub glab-cli gcloud doctl op rclone sops github-copilot git/credentials containers/auth.json pypoetry/auth.toml
-fish environment.d google-chrome chromium BraveSoftware microsoft-edge Code VSCodium Cursor code-server nvim helix
+gh hub glab-cli gcloud doctl op rclone sops github-copilot git/credentials containers/auth.json
+pypoetry/auth.toml fish environment.d google-chrome chromium BraveSoftware microsoft-edge
+Code VSCodium Cursor code-server nvim helix
 """.split()  # noqa: SIM905
 # Toolchains need these, so they are hidden only if they hold a credential.
 SETTINGS = """
@@ -29,14 +31,20 @@ SETTINGS = """
 .m2/settings.xml .gradle/gradle.properties .bundle/config
 """.split()  # noqa: SIM905
 CREDENTIAL = re.compile(rf"(?i)_auth|token|passw|secret|authorization|{PASSWORD_IN_URL.pattern}")
+GIT_CREDENTIAL = re.compile(rf"(?i)authorization:|{PASSWORD_IN_URL.pattern}")
 SYSTEM = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/etc/ssh")
-NAMED_BY = (
-    "KUBECONFIG",
-    "GOOGLE_APPLICATION_CREDENTIALS",
-    "AWS_SHARED_CREDENTIALS_FILE",
-    "GNUPGHOME",
-    "NETRC",
-)
+# Variables that move a credential, and its place under what they name.
+NAMED_BY = {
+    "KUBECONFIG": "",
+    "GOOGLE_APPLICATION_CREDENTIALS": "",
+    "AWS_SHARED_CREDENTIALS_FILE": "",
+    "GNUPGHOME": "",
+    "NETRC": "",
+    "DOCKER_CONFIG": "",
+    "GH_CONFIG_DIR": "",
+    "CARGO_HOME": "credentials.toml",
+    "HF_HOME": "token",
+}
 
 
 def own_folders() -> list[Path]:
@@ -49,17 +57,20 @@ def private_paths(roots: list[Path]) -> set[Path]:
     config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
     paths = [*own_folders(), *map(Path, SYSTEM)]
     paths += [home / name for name in IN_HOME] + [config / name for name in IN_CONFIG]
-    paths += [Path(os.environ[name]) for name in NAMED_BY if os.environ.get(name)]
-    for path in (home / name for name in SETTINGS):
-        with suppress(OSError):
-            if CREDENTIAL.search(path.read_text(errors="replace")):
-                paths.append(path)
+    paths += [Path(os.environ[name], place) for name, place in NAMED_BY.items() if os.environ.get(name)]
+    paths += [home / name for name in SETTINGS if _holds(home / name, CREDENTIAL)]
+    repositories = {folder / ".git/config" for root in roots for folder in (root, *root.parents)}
+    paths += [path for path in repositories if _holds(path, GIT_CREDENTIAL)]
     # A monorepo keeps its .env above the folder that is open.
     for folder in {home, *(above for root in roots for above in root.parents)}:
         with suppress(OSError):
             files = (Path(entry) for entry in os.scandir(folder) if entry.is_file())
             paths += [path for path in files if is_secret(path) and path not in map(home.joinpath, SETTINGS)]
     return {path.resolve() for path in paths if os.path.exists(path)}
+
+
+def _holds(path: Path, pattern: re.Pattern[str]) -> bool:
+    return bool(pattern.search(head(path, 100_000).decode(errors="replace")))
 
 
 def sockets() -> Iterator[Path]:

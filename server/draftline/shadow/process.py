@@ -1,7 +1,9 @@
 """Runs one process tree to its end, however that comes."""
 
 import asyncio
+import os
 import secrets
+import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
 from collections.abc import AsyncIterator, Callable
@@ -56,7 +58,27 @@ class _Watch(asyncio.SubprocessProtocol):
 async def run(
     launch: Launch, seconds: float, show: Callable[[str], None], typed: AsyncIterator[str] | None
 ) -> Exit:
-    mark, watch = secrets.token_hex(8), _Watch(Output(show))
+    watch = _Watch(Output(show))
+    # A task that is never cancelled, so that a Stop at any moment, or two, still ends the tree.
+    task = asyncio.create_task(_supervise(launch, seconds, watch, typed))
+    try:
+        status = await asyncio.shield(task)
+    except asyncio.CancelledError:
+        watch.over.set()
+        await asyncio.wait([task])
+        raise
+    log = watch.output.end()
+    if status is not None:
+        return Exit(status, "", log)
+    if watch.output.size > MAX_OUTPUT:
+        return Exit(None, f"after {MAX_OUTPUT // 10**6} MB of output", log)
+    return Exit(None, f"at the time limit of {seconds:g} s", log)
+
+
+async def _supervise(
+    launch: Launch, seconds: float, watch: _Watch, typed: AsyncIterator[str] | None
+) -> int | None:
+    mark = secrets.token_hex(8)
     # In the sandbox, the kernel ends the tree when bubblewrap or the server dies.
     guard = None if launch.sandboxed else await _start_reaper(mark)
     transport = typing = None
@@ -68,18 +90,11 @@ async def run(
             typing = asyncio.create_task(_type(typed, transport))
         with suppress(TimeoutError):
             await asyncio.wait_for(watch.over.wait(), seconds)
-        status = transport.get_returncode()
+        return transport.get_returncode()
     finally:
         if typing:
             typing.cancel()
-        await asyncio.shield(_end(transport, guard, watch))
-    reason = ""
-    if status is None:
-        flooded = watch.output.size > MAX_OUTPUT
-        reason = (
-            f"after {MAX_OUTPUT // 10**6} MB of output" if flooded else f"at the time limit of {seconds:g} s"
-        )
-    return Exit(status, reason, watch.output.end())
+        await _end(transport, guard, watch)
 
 
 async def _start(launch: Launch, watch: _Watch, mark: str, stdin: int) -> asyncio.SubprocessTransport:
@@ -125,9 +140,10 @@ async def _end(transport: asyncio.SubprocessTransport | None, guard: Process | N
         guard.stdin.close()
         await guard.wait()
     if transport:
-        if not guard and not watch.exited.is_set():
+        if sys.platform == "linux" and not guard and not watch.exited.is_set():
+            # The group holds the sandbox's first process, even while it is being set up.
             with suppress(ProcessLookupError):
-                transport.kill()
+                os.killpg(transport.get_pid(), signal.SIGKILL)
         with suppress(TimeoutError):
             async with asyncio.timeout(DRAIN_SECONDS):
                 await watch.exited.wait()

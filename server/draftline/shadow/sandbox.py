@@ -65,8 +65,8 @@ def sandbox(
         elif not _under(path, [*roots, *folders]):  # views blank their own secret files
             mounts.append((path, ["--ro-bind", str(empty), str(path)]))
 
-    # Without --cap-drop, root could take the masks off again.
-    arguments = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    # Without --cap-drop, root could take the masks off again. The caller starts the new session.
+    arguments = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     arguments += ["--share-net"] if network else []
     arguments += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     arguments += ["--ro-bind", "/proc/sys", "/proc/sys"]

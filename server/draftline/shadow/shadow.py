@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import threading
 from collections.abc import AsyncIterator, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -52,9 +53,9 @@ class Shadow:
         """Why a command cannot run on the draft, if it cannot. Worth knowing before the user is asked."""
         from draftline.shadow.relocate import Relocation
 
-        if not command.text.strip() or "\0" in command.text:
-            return "it is empty or holds a null character"
-        if len(command.text.encode(errors="replace")) > MAX_COMMAND_BYTES:
+        if not command.text.strip() or re.search("[\0\ud800-\udfff]", command.text):
+            return "it is empty or holds a character that no command can"
+        if len(command.text.encode()) > MAX_COMMAND_BYTES:
             return f"it is over {MAX_COMMAND_BYTES:,} bytes; write it to a file and run that"
         roots = {root: root for root in self._roots()}
         if not (await self.backend()).sandboxed and Relocation(roots).mentions(command.text):
@@ -84,10 +85,12 @@ class Shadow:
                 doubt = await self._work(lambda: stage.doubt(command, launch))
             except OSError as error:
                 raise DraftlineError(f"The command could not run in the shadow: {error}.") from error
+            if launch.sandboxed and end.status == 1 and re.fullmatch(r"bwrap: .*\n", end.output):
+                raise DraftlineError(f"The sandbox did not start ({end.output.strip()}). Try again.")
             log = stage.restored(command, end.output)
             for key in (key for key in keys if len(key) >= SHORTEST_KEY):
                 log = log.replace(key, "[hidden]")
-            return Result(end.status, end.reason, log, changes, doubt)
+            return Result(end.status, end.reason, log, changes, doubt or self._out_of_view(command))
 
     def close(self) -> None:
         self._closed.set()
@@ -95,6 +98,13 @@ class Shadow:
         if self._stage:
             self._stage.close()
             self._stage = None
+
+    def _out_of_view(self, command: Command) -> str:
+        gate = self._workspace.gate
+        for path in self._workspace.draft.paths() if command.draft else ():
+            if not gate.root_of(path):
+                return f"{gate.name(path)} is outside the workspace, so its edits were not in view"
+        return ""
 
     def _note_rejection(self) -> None:
         """Build outputs may hold the text of a rejected hunk."""

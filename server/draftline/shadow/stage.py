@@ -75,7 +75,12 @@ class Stage:
                     ":",
                 ]
                 done = subprocess.run(
-                    arguments, env=variables, input=b"", capture_output=True, timeout=PROBE_SECONDS
+                    arguments,
+                    env=variables,
+                    input=b"",
+                    capture_output=True,
+                    start_new_session=True,
+                    timeout=PROBE_SECONDS,
                 )
                 if done.returncode == 0:
                     return Backend(kind, "" if kind == "overlay" else reason)

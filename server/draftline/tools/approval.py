@@ -34,7 +34,7 @@ async def approve_command(context: Context, command: Command) -> Approval | None
         return Approval()
     choices = (ALLOW, DENY, ALWAYS, WITH_NETWORK, WITH_INPUT) if sandboxed else (ALLOW, DENY, WITH_INPUT)
     title = f"Run {what} on the draft? {'It is sandboxed, with no network.' if sandboxed else NOT_SANDBOXED}"
-    question = Question("command", title, _visible(command.text), choices, show_diff=not sandboxed)
+    question = Question("command", title, visible(command.text), choices, show_diff=not sandboxed)
     choice = await context.user.choose(question)
     if choice == DENY or choice not in choices:
         return None
@@ -59,7 +59,7 @@ async def approve_check(context: Context, command: str) -> bool:
     else:
         title = f"Check the proposal with this command? {NOT_SANDBOXED}"
     if (
-        await context.user.choose(Question("command", title, _visible(command), show_diff=not sandboxed))
+        await context.user.choose(Question("command", title, visible(command), show_diff=not sandboxed))
         != ALLOW
     ):
         return False
@@ -68,7 +68,8 @@ async def approve_check(context: Context, command: str) -> bool:
     return True
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
+    """`text` with its invisible characters spelt out."""
     return UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -80,3 +81,6 @@ async def _remembered(context: Context, kind: Kind, subject: str) -> bool:
 async def _remember(context: Context, kind: Kind, subject: str) -> None:
     assert context.workspace.root
     await asyncio.to_thread(grant, context.workspace.root, kind, subject)
+
+
+_visible = visible

@@ -104,7 +104,7 @@ async def _judge(context: Context, command: str) -> tuple[State, str]:
     if drafted:
         context.show("\nRunning it without the draft, to compare.\n")
         base = await _run(context, Command(command, draft=False), lambda _: None)
-    if base.status != result.status or await asyncio.to_thread(new_failures, base.log, result.log):
+    if base.status != result.status or await asyncio.to_thread(new_failures, base.output, result.output):
         return "failed", result.report
     return "not_run" if result.status == NOT_FOUND else "already_failing", result.report
 
