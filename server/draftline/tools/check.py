@@ -104,7 +104,8 @@ async def _judge(context: Context, command: str) -> tuple[State, str]:
     if drafted:
         context.show("\nRunning it without the draft, to compare.\n")
         base = await _run(context, Command(command, draft=False), lambda _: None)
-    if base.status != result.status or await asyncio.to_thread(new_failures, base.output, result.output):
+    new = await asyncio.to_thread(new_failures, base.output, result.output)
+    if new or base.status != result.status:
         return "failed", result.report
     return "not_run" if result.status == NOT_FOUND else "already_failing", result.report
 

@@ -2,11 +2,10 @@
 
 import subprocess
 import sys
-import sysconfig
 import venv
 import zipfile
 from dataclasses import dataclass
-from pathlib import Path
+from importlib.metadata import distribution
 
 from programs import need
 from unit.shadow.rig import put
@@ -40,8 +39,10 @@ def python(root, environment=None, finder=False):
     subprocess.run([sys.executable, "-c", build, environment], cwd=root, check=True, capture_output=True)
     with zipfile.ZipFile(next(environment.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py"):
-        (site / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
+    for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
+        installed = distribution(name)
+        for top in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
+            (site / top).symlink_to(installed.locate_file(top))
     return Project("src/calc/__init__.py", "python -m pytest", "assert 6 == 5")
 
 
