@@ -3,7 +3,7 @@
 import re
 
 FAILURE = re.compile(
-    r"(?i:\b(failed|fail|failure|error|panicked)\b)|\w(Error|Exception)\b"
+    r"(?i:\b(failed|fail|failure|error|panicked)\b)|\w(Error|Exception)\b|_test\.go:\d+: "
     r"|^\s*(not ok|E  |✖|●|(?i:left|right|actual|expected|received):)"
 )
 # Totals move when a draft adds a test or fixes one, and a test that passes may have "error" in its name.

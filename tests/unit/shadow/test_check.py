@@ -135,6 +135,7 @@ def test_suggestions(project, files, command):
     [
         ("E   assert -1 == 5", "E   assert 6 == 5", True),
         ("test a ... FAILED", "test a ... FAILED\ntest b ... FAILED", True),
+        ("    a_test.go:3: got 1", "    a_test.go:3: got 3", True),
         ("AssertionError", "SyntaxError: invalid syntax", True),
         ("a.py:4: AssertionError", "a.py:9: AssertionError", False),
         ("2 failed in 0.1s", "1 failed, 1 passed in 0.3s", False),
