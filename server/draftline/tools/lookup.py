@@ -27,7 +27,8 @@ EDITOR_SECONDS = 5
 LIKELY = (
     r"\b(class|def|define|enum|fn|fun|func|function|impl|interface|macro_rules!|mod|module|namespace|object"
     r"|protocol|record|struct|trait|type|typedef|union)\s+(\([^)]*\)\s*|[\w.]+[.:]|\*\s*)?NAME",
-    r"^(\w[\w ()*]*[ *]|} *)?NAME\s*[:=;(]",
+    r"^(\w[\w ()*]*[ *]|} *)NAME\s*[:=;(]",
+    r"^NAME\s*([:=]|\(.*\)\s*$)",
     r"^\s*([\w<>\[\],*&:?]+[ *&:]+)*NAME\s*(<.*>)?\(.*(\{|[(,])\s*$",
     r"^\s*(public|private|protected|internal|static)\b[^=(]*NAME",
     r"NAME\s*[:=]\s*(async\s*)?(function\b|.*=>)",

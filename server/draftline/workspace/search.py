@@ -12,6 +12,7 @@ import shutil
 import sysconfig
 from asyncio.subprocess import PIPE
 from bisect import bisect_right
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import translate
@@ -34,10 +35,9 @@ LONGEST_PATTERN = 4000
 # does not tell whether a hidden file matched.
 COUNTED_FILES = 60
 STDIN = b"<stdin>"
-OPTIONS = (
-    *("--no-config", "--no-messages", "--no-ignore-messages", "--no-require-git", "--hidden", "--glob=!.git"),
-    *("--crlf", "--null", "--with-filename", f"--max-filesize={disk.SIZE_LIMIT}"),
-)
+WALKING = ("--no-require-git", "--hidden", "--glob=!.git", f"--max-filesize={disk.SIZE_LIMIT}")
+PRINTING = ("--no-config", "--no-messages", "--no-ignore-messages", "--crlf", "--null", "--with-filename")
+FETCHING = ("--line-number", "--column", f"--max-columns={WIDTH}", "--max-columns-preview")
 COUNT = re.compile(rb"([^\0]+)\0(\d+)\r?\n")
 LINE = re.compile(rb"^([^\0\n]+)\0(\d+):(\d+):(.*)", re.MULTILINE)
 BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
@@ -67,7 +67,7 @@ class Found:
 class _Scope:
     places: list[Path]
     globs: tuple[re.Pattern[str], ...] = ()
-    endings: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
 
     def holds(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self.places)) and self.fits(str(path))
@@ -88,58 +88,39 @@ async def find(workspace: Workspace, patterns: list[str], where: str = "", limit
     """The first `limit` lines that match any pattern: open and drafted files first, then by path."""
     if any(not p or len(p) > LONGEST_PATTERN or re.search("[\0\n\ud800-\udfff]", p) for p in patterns):
         raise DraftlineError(f"The pattern must be one line of text, of 1 to {LONGEST_PATTERN} characters.")
-    overlay = workspace.overlay()
-    if not where:  # Untitled buffers, and a file outside the folders that the user asked from.
-        overlay |= {
-            path: "".join(buffer.lines).encode(errors="replace")
-            for path, buffer in workspace.buffers.items()
-            if not path.is_absolute() and workspace.gate.allows(path)
-        }
-        overlay |= {
-            path: (workspace.draft.text(path) or "").encode(errors="replace")
-            for path in workspace.draft.paths()
-            if not path.is_absolute()
-        }
-    scope = _scope(workspace, where)
-    texts = {
-        path: data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b" ").removesuffix(b"\n") + b"\n"
-        for path, data in sorted(overlay.items())
-        if data and (not where or scope.holds(path))
-    }
+    overlay, scope = _overlay(workspace), _scope(workspace, where)
+    texts = {path: data for path, data in overlay.items() if data and (not where or scope.holds(path))}
     places = [str(place) for place in scope.places if place not in overlay and os.path.exists(place)]
     wanted = [f"--regexp={pattern}" for pattern in patterns]
     joined = b"".join(texts.values())
-    # Unlike --glob, a type does not bring back ignored files.
-    types = [f"--type-add=wanted:*{ending}" for ending in scope.endings] + ["--type=wanted"] * bool(
-        scope.endings
-    )
     try:
         async with asyncio.timeout(SECONDS):
-            output = await _ripgrep([*wanted, *types, "--count"], places, joined)
-            counts, total, exact = await asyncio.to_thread(
-                _tally, output, workspace.gate, scope, set(overlay)
+            output = await _ripgrep([*wanted, *scope.options, "--count"], places, joined)
+            counts, total, exact = await asyncio.to_thread(_tally, output, workspace.gate, scope, overlay)
+            before = accumulate(counts.values(), initial=0)
+            first = [name for name in counts if next(before) < limit]
+            output = await _ripgrep(
+                [*wanted, *FETCHING, f"--max-count={limit}"],
+                [os.fsdecode(name) for name in first if name != STDIN],
+                joined if STDIN in first else b"",
             )
-            first = [
-                name
-                for name, before in zip(counts, accumulate(counts.values(), initial=0), strict=False)
-                if before < limit
-            ]
-            shown = [
-                "--line-number",
-                "--column",
-                f"--max-count={limit}",
-                f"--max-columns={WIDTH}",
-                "--max-columns-preview",
-            ]
-            on_disk = [os.fsdecode(name) for name in first if name != STDIN]
-            output = await _ripgrep([*wanted, *shown], on_disk, joined if STDIN in first else b"")
     except TimeoutError:
-        raise DraftlineError(
-            f"The search took over {SECONDS} s. Simplify the pattern or give a path."
-        ) from None
+        raise DraftlineError(f"The search took over {SECONDS} s. Simplify it or give a path.") from None
     files = await asyncio.to_thread(_files, output, first, texts, limit)
     rest = max(total - sum(len(file.lines) for file in files), 0)
     return Found(files, rest if exact else round(rest, 2 - max(len(str(rest)), 3)), exact)
+
+
+def _overlay(workspace: Workspace) -> dict[Path, bytes]:
+    """Open and drafted files as whole lines that ripgrep will not take for binary; empty if gone."""
+    files = workspace.overlay()
+    for path in {*workspace.buffers, *workspace.draft.paths()}:
+        if not path.is_absolute() and workspace.gate.allows(path):  # untitled
+            files[path] = (workspace.draft.text(path) or "").encode(errors="replace")
+    plain = {path: (files[path] or b"").removeprefix(codecs.BOM_UTF8) for path in sorted(files)}
+    return {
+        path: data and data.replace(b"\0", b" ").removesuffix(b"\n") + b"\n" for path, data in plain.items()
+    }
 
 
 def _scope(workspace: Workspace, where: str) -> _Scope:
@@ -157,11 +138,12 @@ def _scope(workspace: Workspace, where: str) -> _Scope:
     if not glob:
         raise DraftlineError(f"{where} does not exist. Give a file, a folder or a glob such as src/*.py.")
     globs = _spelt_out(where.removeprefix(f"{folder}/"))
-    endings = [re.search(r"[\w.-]*$", glob) for glob in globs]
+    endings = [re.split(r"[^\w.-]", glob)[-1] for glob in globs]
     return _Scope(
         [gate.resolve(folder)],
         tuple(re.compile(translate(glob.replace("**/", "*"))) for glob in globs),
-        tuple(ending[0] for ending in endings if ending),
+        # This only saves work. Unlike --glob, a type does not bring back ignored files.
+        (*(f"--type-add=wanted:*{ending}" for ending in endings), "--type=wanted"),
     )
 
 
@@ -173,7 +155,7 @@ def _spelt_out(glob: str) -> list[str]:
 
 
 @cache
-def _program() -> str:
+def program() -> str:
     folders = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     if program := shutil.which("rg", path=folders):
         return program
@@ -184,8 +166,9 @@ async def _ripgrep(options: list[str], places: list[str], stdin: bytes) -> bytes
     if not (places or stdin):
         return b""
     process = await asyncio.create_subprocess_exec(
-        _program(),
-        *OPTIONS,
+        program(),
+        *PRINTING,
+        *WALKING,
         *options,
         "--",
         *places,
@@ -209,10 +192,10 @@ async def _ripgrep(options: list[str], places: list[str], stdin: bytes) -> bytes
 
 
 def _tally(
-    output: bytes, gate: Gate, scope: _Scope, overlaid: set[Path]
+    output: bytes, gate: Gate, scope: _Scope, overlaid: Iterable[Path]
 ) -> tuple[dict[bytes, int], int, bool]:
     """Counts for the first allowed files, the total, and whether the gate saw every file in that total."""
-    counts: dict[bytes, bytes] = dict(match.groups() for match in COUNT.finditer(output))  # type: ignore[misc]
+    counts: dict[bytes, bytes] = dict(COUNT.findall(output))
     allowed = {STDIN: int(counts.pop(STDIN))} if STDIN in counts else {}
     for path in overlaid:
         counts.pop(os.fsencode(path), None)
@@ -220,7 +203,7 @@ def _tally(
     for at, name in enumerate(names):
         if len(allowed) == COUNTED_FILES:
             return allowed, sum(allowed.values()) + sum(int(counts[name]) for name in names[at:]), False
-        if gate.allows(Path(os.fsdecode(name))):
+        if (path := os.fsdecode(name)).isprintable() and gate.allows(Path(path)):
             allowed[name] = int(counts[name])
     return allowed, sum(allowed.values()), True
 

@@ -61,6 +61,8 @@ def outline_round(path: Path, text: str, wanted: list[int]) -> list[Symbol]:
     if not language or language not in DEFINITIONS or len(text) > LARGEST_OUTLINE:
         return []
     lines = text.split("\n")
+    # Minified code is slow to parse, and has no one definition round a line.
+    wanted = [line for line in wanted if line < len(lines) and len(lines[line]) < PIECE // 10]
     symbols: list[Symbol] = []
     first = start = 0
     for end in chain((boundary.end() for boundary in BOUNDARY.finditer(text)), [len(text)]):
@@ -70,7 +72,7 @@ def outline_round(path: Path, text: str, wanted: list[int]) -> list[Symbol]:
             if end - start < len(text) and root.find(kind="ERROR"):
                 return outline(path, text)  # the cut may be inside a string or a block
             symbols += _symbols(root, language, lines, first)
-        if last > max(wanted):
+        if last > max(wanted, default=0):
             break
         first, start = last, end
     return symbols

@@ -7,6 +7,7 @@ import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from draftline.models.protocol import ToolSpec
 from draftline.tools.extra.source import digest_of
 
 RUNNER = Path(__file__).with_name("runner.py")
+MODULES = (".py", ".pyc", ".pyd", ".so")
+MOST_FILES = 2_000
 
 
 class Functions:
@@ -27,8 +30,11 @@ class Functions:
         self._path, self._folder = path, folder
 
     def digest(self) -> str:
-        # It can import anything in its folder, compiled files too.
-        return digest_of(self.detail, sorted(self._path.parent.rglob("*")))
+        # It can import any module in its folder.
+        files = list(islice(self._path.parent.rglob("*"), MOST_FILES))
+        if len(files) == MOST_FILES:
+            raise DraftlineError(f"its folder holds {MOST_FILES:,} files or more; keep only tools in it")
+        return digest_of(self.detail, sorted(path for path in files if path.suffix in MODULES))
 
     async def tools(self) -> list[ToolSpec]:
         return [ToolSpec(**spec) for spec in await self._run({})]

@@ -6,20 +6,7 @@ from html.parser import HTMLParser
 from urllib.parse import urljoin
 
 HIDDEN = {"script", "style", "noscript", "template", "svg", "nav", "footer"}
-BLOCKS = {
-    "p",
-    "div",
-    "section",
-    "article",
-    "main",
-    "header",
-    "title",
-    "table",
-    "ul",
-    "ol",
-    "dl",
-    "blockquote",
-}
+BLOCKS = {"p", "div", "section", "article", "main", "title", "table", "ul", "ol", "dl", "blockquote"}
 MARKS = {"br": "\n", "li": "\n- ", "tr": "\n", "td": " | ", "th": " | ", "dt": "\n", "dd": "\n"}
 MARKS |= {f"h{level}": f"\n\n{'#' * level} " for level in range(1, 7)}
 

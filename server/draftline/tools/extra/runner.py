@@ -16,6 +16,8 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError, validate_call
 
+LONGEST_RESULT = 1_000_000
+
 
 def functions_of(path: Path) -> dict[str, Callable[..., Any]]:
     sys.path.append(str(path.parent))
@@ -63,7 +65,7 @@ def answer(path: Path, request: dict[str, Any]) -> dict[str, Any]:
             return {"result": [describe(name, function) for name, function in functions.items()]}
         if request["tool"] not in functions:
             return {"error": f"{request['tool']} is no longer there"}
-        return {"result": call(functions[request["tool"]], request["arguments"])}
+        return {"result": call(functions[request["tool"]], request["arguments"])[:LONGEST_RESULT]}
     except ValidationError as error:
         return {"error": "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())}
     except Exception as error:

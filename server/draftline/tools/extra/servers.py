@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from draftline.tools.extra.session import Session
 
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+SCRIPT = re.compile(r".+\.(py|[cm]?[jt]s|sh|rb|php|pl|lua|go|jar|ps1)")
 SHAPES = {"command": str, "url": str, "type": str, "cwd": str, "args": list, "env": dict, "headers": dict}
 SHAPE_NAMES = {str: "a string", list: "a list of strings", dict: "an object of strings"}
 
@@ -34,11 +35,11 @@ class Server:
     def digest(self) -> str:
         entry = self._checked()
         folder = self._folder / entry.get("cwd", "")
-        # `node server.js` is another program once server.js has changed.
-        words = [entry.get("command", ""), *entry.get("args", ())]
-        paths = [folder / word for word in words if word]
-        own = [path for path in paths if path.is_relative_to(self._folder)]
-        return digest_of(shlex.join([str(self._folder), self.prefix, self.detail]), own)
+        # `node server.js` is another program once server.js has changed, but not when its data has.
+        code = [folder / word for word in entry.get("args", ()) if SCRIPT.fullmatch(word)]
+        if (program := folder / entry.get("command", "")).is_relative_to(self._folder):
+            code.append(program)
+        return digest_of(shlex.join([str(self._folder), self.prefix, self.detail]), code)
 
     async def tools(self) -> list[ToolSpec]:
         return (await self._started()).tools

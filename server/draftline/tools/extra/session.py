@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 import tempfile
 from collections.abc import Awaitable
 from contextlib import AsyncExitStack
@@ -33,7 +34,7 @@ class Session:
     def __init__(self, entry: dict[str, Any], folder: Path) -> None:
         self.tools: list[ToolSpec] = []
         self.broken = False
-        self._log = tempfile.TemporaryFile("w+", errors="replace", dir=cache_folder())  # noqa: SIM115
+        self._log = tempfile.TemporaryFile("a+", dir=cache_folder())  # noqa: SIM115
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._stop = asyncio.Event()
         self._holder = asyncio.create_task(self._hold(entry, folder))
@@ -92,6 +93,9 @@ class Session:
         task = asyncio.ensure_future(work)
         try:
             await asyncio.wait([task, self._holder], return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            self.broken = True  # The server may be stuck on this call, and would hold up the next.
+            raise
         finally:
             task.cancel()
         if task.done() and not task.cancelled():
@@ -109,9 +113,9 @@ class Session:
     def _last_words(self) -> str:
         if self._log.closed:
             return ""
-        log = self._log.buffer
-        log.seek(max(0, log.seek(0, 2) - LOG_TAIL))
-        words = log.read().decode(errors="replace").strip()
+        file = self._log.fileno()
+        os.lseek(file, max(0, os.fstat(file).st_size - LOG_TAIL), os.SEEK_SET)
+        words = os.read(file, LOG_TAIL).decode(errors="replace").strip()
         return f"; it last printed: {words}" if words else ""
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from draftline.models.protocol import ToolSpec
+from draftline.workspace import disk
 
 
 class Source(Protocol):
@@ -30,10 +31,6 @@ class Source(Protocol):
 def digest_of(text: str, files: Iterable[Path]) -> str:
     total = hashlib.sha256(ascii(text).encode())
     for path in files:
-        try:
-            if path.is_file():
-                with path.open("rb") as file:
-                    total.update(ascii(str(path)).encode() + hashlib.file_digest(file, "sha256").digest())
-        except (OSError, ValueError):
-            continue  # an argument that is no path, or a file that nothing else could read either
+        if data := disk.head(path, disk.SIZE_LIMIT):
+            total.update(f"{str(path)!a} {len(data)} ".encode() + data)
     return total.hexdigest()[:32]

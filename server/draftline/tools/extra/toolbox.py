@@ -12,38 +12,24 @@ from draftline.errors import DraftlineError
 from draftline.folders import config_folder
 from draftline.grants import grant, granted
 from draftline.models.protocol import ToolSpec
-from draftline.tools.approval import ALWAYS
-from draftline.tools.approval import _visible as visible
+from draftline.tools.approval import ALWAYS, visible
 from draftline.tools.extra import listings
 from draftline.tools.extra.functions import functions_in
 from draftline.tools.extra.servers import servers_in
 from draftline.tools.extra.source import Source
 from draftline.tools.tool import Context, Tool
 from draftline.user import ALLOW, DENY, Question
-from draftline.workspace.hints import TRUNCATED
 
 T = TypeVar("T")
 
 NEVER = "Never"
 OUTSIDE = "It acts outside the draft: what it does is not sandboxed, reviewed or undone."
 LISTING_SECONDS = 30.0
-LONGEST_RESULT = 20_000
+LONGEST_WARNING = 600
 LONGEST_DESCRIPTION = 2_000
 LONGEST_NAME = 64  # providers refuse longer ones
-TAKEN = frozenset(
-    [
-        "read_file",
-        "list_files",
-        "search",
-        "edit_file",
-        "write_file",
-        "run_command",
-        "execute_code",
-        "move_file",
-        "lookup",
-        "search_web",
-        "read_page",
-    ]
+TAKEN = re.compile(
+    "(read|edit|write|move)_file|list_files|search|lookup|run_command|execute_code|search_web|read_page"
 )
 
 
@@ -73,10 +59,10 @@ class Toolbox:
             self._notify(fault)
         old, self._entries = self._entries, {}
         for entry in found:
-            known = old.get(entry.digest)
-            self._entries[entry.digest] = (
-                old.pop(entry.digest) if known and known.digest == entry.digest else entry
-            )
+            if entry.digest not in self._entries:  # the project may name a server that the user has too
+                known = old.get(entry.digest)
+                same = known and (known.digest, known.of_project) == (entry.digest, entry.of_project)
+                self._entries[entry.digest] = old.pop(entry.digest) if same else entry
         await asyncio.gather(*(entry.source.close() for entry in old.values()))
 
         # Questions come one at a time; the sources then start together.
@@ -85,7 +71,7 @@ class Toolbox:
         for entry, specs in zip(entries, await asyncio.gather(*map(self._specs, entries)), strict=True):
             for spec in specs:
                 name = re.sub(r"[^A-Za-z0-9_-]", "_", entry.source.prefix + spec.name)[-LONGEST_NAME:]
-                if name in tools or name in TAKEN:
+                if name in tools or TAKEN.fullmatch(name):
                     self._notify(f"Left out {name} of {entry.source.name}: a tool has that name. Rename it.")
                 else:
                     tools[name] = _tool(entry, spec, name)
@@ -105,7 +91,7 @@ class Toolbox:
                 await asyncio.to_thread(listings.keep, entry.digest, specs)
         except DraftlineError as error:
             entry.left_out = isinstance(error, Late)
-            self._notify(f"Left out {entry.source.name}: {_capped(str(error))}")
+            self._notify(f"Left out {entry.source.name}: {str(error)[:LONGEST_WARNING]}")
             return []
         return specs
 
@@ -138,19 +124,18 @@ async def _usable(context: Context, entry: Entry) -> bool:
 
 async def _trusted(context: Context, entry: Entry) -> bool:
     """Whether the user allows a source of the project's, as it is now."""
-    for what in ("use", "never use"):
-        if await asyncio.to_thread(granted, entry.project, "tools", entry.subject(what)):
-            return what == "use"
-    title = visible(
-        f"This project has {entry.source.name}, which is new or changed. Use its tools? {OUTSIDE}"
-    )
-    choice = await context.user.choose(
-        Question("trust", title, visible(entry.source.detail), (ALLOW, DENY, NEVER))
-    )
+    yes, never = entry.subject("use"), entry.subject("never use")
+    if await asyncio.to_thread(granted, entry.project, "tools", never):
+        return False
+    # Listing its tools runs it, and it never runs on a remembered yes.
+    listed = await asyncio.to_thread(listings.recall, entry.digest) is not None
+    if listed and await asyncio.to_thread(granted, entry.project, "tools", yes):
+        return True
+    title = f"This project has {entry.source.name}, which is new or changed. Run it for its tools? {OUTSIDE}"
+    question = Question("trust", visible(title), visible(entry.source.detail), (ALLOW, DENY, NEVER))
+    choice = await context.user.choose(question)
     if choice in (ALLOW, NEVER):
-        await asyncio.to_thread(
-            grant, entry.project, "tools", entry.subject("use" if choice == ALLOW else "never use")
-        )
+        await asyncio.to_thread(grant, entry.project, "tools", yes if choice == ALLOW else never)
     return choice == ALLOW
 
 
@@ -163,12 +148,12 @@ def _tool(entry: Entry, spec: ToolSpec, name: str) -> Tool:
         try:
             text = await _within(context.settings.command_timeout, entry, source.call(spec.name, arguments))
         except DraftlineError as error:
-            raise DraftlineError(f"{name} failed: {_capped(str(error))}") from None
+            raise DraftlineError(f"{name} failed: {error}") from None
         finally:
             if source.fresh is not None:  # for the next conversation
                 fresh, source.fresh = source.fresh, None
                 await asyncio.to_thread(listings.keep, entry.digest, fresh)
-        return _capped(text) or "Done, with no output."
+        return text.encode(errors="replace").decode()
 
     offered = replace(spec, name=name, description=spec.description[:LONGEST_DESCRIPTION])
     return Tool(offered, run, edits=True, asks=True)
@@ -202,9 +187,3 @@ async def _within(seconds: float, entry: Entry, work: Coroutine[Any, Any, T]) ->
     except TimeoutError:
         await entry.source.close()
         raise Late(f"it gave no answer in {seconds:g} s, and was stopped") from None
-
-
-def _capped(text: str) -> str:
-    cut = len(text) - LONGEST_RESULT
-    text = text[:LONGEST_RESULT].encode(errors="replace").decode()
-    return f"{text}\n{TRUNCATED}: {cut:,} more characters]" if cut > 0 else text

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
 from draftline.errors import DraftlineError
-from draftline.tools.approval import _visible as visible
+from draftline.tools.approval import visible
 from draftline.tools.extra.pages import page_text
 from draftline.tools.tool import Context, tool
 from draftline.user import ALLOW, Question
@@ -25,7 +25,6 @@ LARGEST_BODY = 3_000_000
 REDIRECTS = 5
 RESULTS = 8
 SNIPPET = 300
-PAGE_PART = 12_000
 
 
 @tool(asks=True)
@@ -85,7 +84,7 @@ async def read_page(context: Context, url: str, offset: int = 0) -> str:
     if "html" in kind:
         text = await asyncio.to_thread(page_text, text, url)
     start = max(offset, 0)
-    end = start + PAGE_PART
+    end = start + context.room
     more = f"\n{TRUNCATED}: continue with offset={end}]" if len(text) > end else ""
     return f"Source: {url}\n\n{text[start:end]}{more}"
 
