@@ -26,6 +26,8 @@ class Context:
     settings: Settings
     show: Callable[[str], None]  # streams output to the user, not to the model
     seen: dict[Path, int] = field(default_factory=dict)  # hash of each text that the model knows whole
+    sent: set[int] = field(default_factory=set)  # hash of each excerpt that the model has
+    room: int = 50_000  # characters that one result may take
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ class Point(NamedTuple):
     """A line, and a string index into it."""
 
     line: int
-    index: int
+    at: int
 
 
 class Splice(NamedTuple):
@@ -33,11 +33,11 @@ class Buffer:
 
     def replace(self, start: Point, end: Point, text: str) -> Splice:
         start, end = self._clamp(start), self._clamp(end)
-        text = self.line(start.line)[: start.index] + text
+        text = self.line(start.line)[: start.at] + text
         stop = end.line
         # An edit of whole lines leaves the next line alone, and so any hunk on it.
-        if end.index or (text and not text.endswith("\n")):
-            text, stop = text + self.line(end.line)[end.index :], stop + 1
+        if end.at or (text and not text.endswith("\n")):
+            text, stop = text + self.line(end.line)[end.at :], stop + 1
         splice = Splice(start.line, self.lines[start.line : stop], split(text))
         self.lines[start.line : stop] = splice.new
         return splice

@@ -36,7 +36,8 @@ def read_text(path: Path) -> str | None:
         raise DraftlineError(f"Cannot read {path.name}: {error.strerror}.") from error
     if "\0" in text:
         raise DraftlineError(
-            f"{path.name} is binary or not UTF-8 (it has NUL bytes). Open it in an editor, or save it as UTF-8."
+            f"{path.name} is binary or not UTF-8 (it has NUL bytes). "
+            "Open it in an editor, or save it as UTF-8."
         )
     return text
 

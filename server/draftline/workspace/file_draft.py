@@ -29,6 +29,7 @@ class FileDraft:
     operation: Hunk | None = None  # a delete or a move
     landed: list[Hunk] = field(default_factory=list)  # hunks now in the user's text, until collected
     awaited: Awaited | None = None
+    overdue: Awaited | None = None  # an accept that was given up on, which may yet arrive
 
     @property
     def pending(self) -> list[Hunk]:
@@ -45,7 +46,7 @@ class FileDraft:
 
     def propose(self, lines: Sequence[str], turn: int) -> None:
         """Make the view equal `lines`. Hunks that this does not touch keep their ids."""
-        self.awaited = None
+        self.awaited = self.overdue = None
         if not self.exists:
             if self.view() != lines:
                 self.hunks = [Hunk(0, 0, (), tuple(lines), turn, "create")]
@@ -58,6 +59,7 @@ class FileDraft:
 
     def add_conflict(self, hunk: Hunk) -> None:
         """Keep a hunk, placed by lines of the view, that can no longer be applied."""
+        self.awaited = self.overdue = None
         hunk.start, hunk.end = self._span(hunk.start, hunk.end)[3:]
         self.hunks.append(hunk)
         self._sort()
@@ -181,10 +183,11 @@ class FileDraft:
         self.awaited = Awaited(applied(self.base, hunks), hunks, spans)
 
     def look_for_awaited(self) -> None:
-        awaited = self.awaited
-        if not (awaited and self.exists and alike(self.base, awaited.lines)):
+        awaited = self.awaited or self.overdue
+        # Neovim reports an empty buffer as one blank line.
+        if not (awaited and self.exists and alike(self.base or ["\n"], awaited.lines or ["\n"])):
             return
-        self.awaited = None
+        self.awaited = self.overdue = None
         self.land(awaited.hunks)
         for hunk in self.hunks:
             start, end, hunk.conflict = awaited.spans[hunk]
@@ -196,6 +199,7 @@ class FileDraft:
     def stop_expecting(self) -> None:
         """The user typed as the edit arrived, or it never did. Find each hunk of it that is in."""
         awaited, self.awaited = self.awaited, None
+        self.overdue = awaited
         for hunk in awaited.hunks if awaited else ():
             near = range(hunk.start - len(hunk.new), hunk.end + 1)
             still_old = not hunk.conflict and places_of(

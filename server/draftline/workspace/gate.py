@@ -81,6 +81,13 @@ class Gate:
             raise DraftlineError(f"{name} {reason}.")
         return path
 
+    def resolve_itself(self, name: str) -> Path:
+        """For a move or a delete, which through a link would hit the file behind it."""
+        path = self.resolve(name)
+        if self._place(name).is_symlink():
+            raise DraftlineError(f"{name} is a symbolic link, which cannot be moved or deleted.")
+        return path
+
     def allows(self, path: Path) -> bool:
         return not self._refusal(real(path) if path.is_absolute() else path, path)
 

@@ -8,9 +8,19 @@ from pathlib import Path
 from draftline.workspace import disk
 from draftline.workspace.file_draft import FileDraft
 from draftline.workspace.hunk import Hunk, anchored
+from draftline.workspace.workspace import Workspace
 
 CONTEXT = 3
 BOM = "\ufeff"
+
+
+def whole_patch(workspace: Workspace, top: Path | None = None) -> str:
+    """Every hunk that accepting all would take."""
+    parts = []
+    for path, file in workspace.draft.files.items():
+        if hunks := [hunk for hunk in file.pending if not (hunk.conflict or hunk.confirm)]:
+            parts.append(file_patch(file, hunks, top or workspace.root or path.parent))
+    return "".join(parts)
 
 
 def file_patch(file: FileDraft, hunks: Sequence[Hunk], top: Path) -> str:

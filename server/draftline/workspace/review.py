@@ -16,6 +16,10 @@ TRIES = 3
 REVERTIBLE_TURNS = 20
 
 
+class Refused(DraftlineError):
+    """The editor has surely not made the edit, so it is safe to send it again."""
+
+
 class Editor(Protocol):
     """Each change returns once it has happened, or raises DraftlineError."""
 
@@ -107,7 +111,7 @@ class Review:
         if wanted.isdisjoint(file.pending):
             return
         # A folder may have become a link since the hunk was made.
-        for path in filter(None, (file.path, file.operation and file.operation.to)):
+        for path in filter(None, (file.path, file.operation.to if file.operation else None)):
             if gate.resolve(gate.name(path)) != path:
                 raise DraftlineError("It now leads to another file. Reject the change and ask again.")
         for tries_left in reversed(range(TRIES)):
@@ -116,7 +120,7 @@ class Review:
             try:
                 await self._edit(file, [hunk for hunk in file.clean if hunk in wanted], editor)
                 break
-            except DraftlineError:
+            except Refused:
                 await editor.sync([file.path])
                 if file.base == before or not tries_left:
                     raise

@@ -9,6 +9,7 @@ from draftline.errors import DraftlineError
 from draftline.workspace import disk
 from draftline.workspace.buffer import Buffer, Point
 from draftline.workspace.draft import Draft
+from draftline.workspace.file_draft import FileDraft
 from draftline.workspace.gate import Gate
 from draftline.workspace.lines import alike, split
 
@@ -43,6 +44,11 @@ class Workspace:
         if text is None:
             raise DraftlineError(f"{name} does not exist.")
         return path, text
+
+    def warning(self, file: FileDraft) -> str:
+        """What a reviewer must be told of a file, under its present or its proposed name."""
+        to = file.operation and file.operation.to
+        return self.gate.warning(file.path) or (self.gate.warning(to) if to else "")
 
     def overlay(self, draft: bool = True) -> dict[Path, bytes | None]:
         """What each open or drafted file would hold if it were saved; None for one that would be gone."""

@@ -1,0 +1,3 @@
+from draftline.cli import main
+
+main(prog_name="draftline")
