@@ -22,15 +22,21 @@ PROVIDER_KEYS = (
     "OPENROUTER_API_KEY",
 )
 KEY_NAMES = (*PROVIDER_KEYS, "BRAVE_API_KEY")
-MODES = ("auto", "tools", "rewrite")
+CHOICES = {
+    "mode": ("auto", "tools", "rewrite"),
+    "api_format": ("chat", "responses", "anthropic"),
+    "reasoning_effort": ("low", "medium", "high"),
+}
 MAY_BE_ZERO = ("context_window", "check_tries")
 
 
 @dataclass(frozen=True)
 class Settings:
     model: str = ""
-    base_url: str = ""
+    base_url: str = field(default="", repr=False)  # it may hold a password
     api_key: str = field(default="", repr=False)
+    api_format: str = "chat"  # what base_url speaks
+    reasoning_effort: str = ""
     max_steps: int = 40
     max_cost: float = 2.0  # dollars per turn
     context_window: int = 0  # tokens; 0 is the model's own
@@ -85,9 +91,10 @@ def _entries(editor: Mapping[str, Any], project: Path | None) -> Iterator[Entry]
     config, dotenv = (folders.config_folder() / name for name in ("config.toml", ".env"))
     yield from _table(str(config), _toml(config))
     variables = _dotenv(dotenv)
+    known = [*(PREFIX + name.upper() for name in DEFAULTS), *KEY_NAMES]
     for variable in variables:
-        if variable.startswith(PREFIX) and variable.removeprefix(PREFIX).lower() not in DEFAULTS:
-            raise _unknown(variable, str(dotenv), [PREFIX + name.upper() for name in DEFAULTS])
+        if variable not in known and variable.upper().startswith((PREFIX, *KEY_NAMES)):
+            raise _unknown(variable, str(dotenv), known)
     yield from _variables(str(dotenv), variables)
     yield from _variables("the environment", os.environ)
     yield from _table("the editor's settings", editor)
@@ -115,8 +122,13 @@ def _table(source: str, table: Mapping[str, Any]) -> Iterator[Entry]:
 def _unknown(name: str, source: str, known: list[str]) -> DraftlineError:
     from difflib import get_close_matches
 
-    close = get_close_matches(name, known, n=1)
-    remedy = f"Did you mean {close[0]}?" if close else f"Remove it, or use one of: {', '.join(known)}."
+    spellings = {other.lower(): other for other in known}
+    if name in DEFAULTS or name in KEY_NAMES:
+        remedy = f"Move it {'above' if name in DEFAULTS else 'below'} [keys]."
+    elif close := get_close_matches(name.lower(), spellings, n=1):
+        remedy = f"Did you mean {spellings[close[0]]}?"
+    else:
+        remedy = f"Remove it, or use one of: {', '.join(known)}."
     return DraftlineError(f"Unknown setting {name} in {source}. {remedy}")
 
 
@@ -127,8 +139,8 @@ def _parse(name: str, value: Any, where: str) -> Any:
     if not isinstance(value, str):
         raise DraftlineError(f"{where} must be text. Put it in quotes.")
     value = value.strip()
-    if name == "mode" and value not in MODES:
-        raise DraftlineError(f"{where} is {value!r}. Use one of: {', '.join(MODES)}.")
+    if name in CHOICES and value not in CHOICES[name]:
+        raise DraftlineError(f"{where} is {value!r}. Use one of: {', '.join(CHOICES[name])}.")
     if name.endswith("_url") and not _is_url(value):
         raise DraftlineError(f"{where} is not an http or https URL. Write it as http://localhost:8080/v1.")
     if name.upper().endswith("API_KEY") and not (value.isascii() and value.isprintable()):
@@ -138,11 +150,11 @@ def _parse(name: str, value: Any, where: str) -> Any:
 
 def _number(value: Any, kind: type, may_be_zero: bool, where: str) -> Any:
     try:
-        number = float(str(value))
+        number = kind(str(value))
     except ValueError:
         number = math.nan
-    if math.isfinite(number) and kind(number) == number and (number > 0 or (may_be_zero and number == 0)):
-        return kind(number)
+    if math.isfinite(number) and (number > 0 or (may_be_zero and number == 0)):
+        return number
     wanted = f"a {'whole ' if kind is int else ''}number {'from 0 up' if may_be_zero else 'above 0'}"
     raise DraftlineError(f"{where} is {value!r}. Set it to {wanted}.")
 
@@ -157,7 +169,10 @@ def _is_url(text: str) -> bool:
 
 def _read(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig") if path.is_file() else ""
+        text = path.read_text("utf-8-sig") if path.is_file() else ""
+        if "\0" in text:  # UTF-16 without a byte order mark decodes, to names that match nothing
+            raise UnicodeError
+        return text
     except (OSError, UnicodeError) as error:
         reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
         raise DraftlineError(f"Cannot read {path}: {reason}. Save it as readable UTF-8 text.") from None
@@ -178,7 +193,8 @@ def _dotenv(path: Path, strict: bool = True) -> dict[str, str | None]:
 
     bindings = list(parse_stream(io.StringIO(text)))
     if strict and (broken := next((b.original for b in bindings if b.error), None)):
-        raise DraftlineError(f"Cannot parse line {broken.line} of {path}. Write it as NAME=value.")
+        blank = broken.string.removesuffix(broken.string.lstrip()).count("\n")
+        raise DraftlineError(f"Cannot parse line {broken.line + blank} of {path}. Write it as NAME=value.")
     return {binding.key: binding.value for binding in bindings if binding.key}
 
 

@@ -1,19 +1,24 @@
 """From settings to a model. Nothing here touches the network or imports an HTTP client."""
 
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from importlib import import_module
+from dataclasses import dataclass, replace
 
 from draftline import folders
 from draftline.errors import DraftlineError
+from draftline.models.anthropic import AnthropicWire
+from draftline.models.chat import ChatWire
 from draftline.models.protocol import Model
-from draftline.models.providers import PRESETS, PROVIDERS, custom
+from draftline.models.providers import PRESETS, PROVIDERS, Provider
 from draftline.models.remote import RemoteModel
+from draftline.models.responses import ResponsesWire
+from draftline.models.wire import Wire
 from draftline.settings import Settings
 from draftline.user import Question
 
 LOCAL = "local"
+WIRES: dict[str, type[Wire]] = {"chat": ChatWire, "responses": ResponsesWire, "anthropic": AnthropicWire}
 
 
 @dataclass(frozen=True)
@@ -25,26 +30,61 @@ class Suggestion:
 
 def choose_model(settings: Settings, confirm: Callable[[Question], Awaitable[str]] | None = None) -> Model:
     """`confirm` is asked before a download; None downloads without asking."""
-    if settings.base_url:
-        return RemoteModel(custom(settings.base_url), settings.model, settings.api_key, settings)
-    chosen = settings.model or next((p.name for p in PRESETS if p.key_name in settings.keys), LOCAL)
+    if url := settings.base_url:
+        if preset := next((p for p in PRESETS if p.hosted and p.serves(url)), None):
+            return _at_preset_host(preset, settings)
+        provider = Provider("", "The endpoint", url, wire=settings.api_format)
+        return remote_model(provider, settings.model, settings.api_key, settings)
+    chosen = settings.model or _by_key(settings)
     prefix, _, model = chosen.partition("/")
     if prefix == LOCAL:
         from draftline.models.local.model import LocalModel
 
         return LocalModel(model, settings, confirm)
-    if not (provider := PROVIDERS.get(prefix)):
+    if prefix not in PROVIDERS:
+        prefix, model = next((p.name for p in PRESETS if chosen.startswith(p.families)), ""), chosen
+    if not prefix or (model == chosen and set(model) & set(":/")):  # deepseek-r1:8b is Ollama's
         raise DraftlineError(
             f"The model {chosen!r} names no provider. Write it as provider/model, with one of: "
             f"{', '.join([*PROVIDERS, LOCAL])}. For any other endpoint, set DRAFTLINE_BASE_URL too."
         )
-    key = settings.keys.get(provider.key_name, "")
-    if provider.key_name and not key:
+    provider = PROVIDERS[prefix]
+    return remote_model(provider, model, settings.keys.get(provider.key_name, ""), settings)
+
+
+def remote_model(provider: Provider, model: str, key: str, settings: Settings) -> RemoteModel:
+    if provider.hosted and not key:
         raise DraftlineError(
             f"{provider.title} needs a key. Set {provider.key_name} in the environment or in "
             f"{folders.config_folder() / '.env'}, or set DRAFTLINE_MODEL=local, which needs none."
         )
-    return RemoteModel(provider, model or provider.default_model, key, settings)
+    wire = WIRES[provider.wire](provider, model or provider.default_model, settings.reasoning_effort)
+    return RemoteModel(wire, key, settings)
+
+
+def _at_preset_host(preset: Provider, settings: Settings) -> RemoteModel:
+    """A base URL on a provider's own host gets that provider's key, prices and rules."""
+    if "api_format" in settings.sources:
+        preset = replace(preset, base_url=settings.base_url, wire=settings.api_format)
+    key = settings.api_key or settings.keys.get(preset.key_name, "")
+    return remote_model(preset, settings.model.removeprefix(f"{preset.name}/"), key, settings)
+
+
+def _by_key(settings: Settings) -> str:
+    """The first provider whose key is set, unless another tool's setting shows it to be a gateway's key."""
+    doubt = ""
+    for preset in (p for p in PRESETS if p.key_name in settings.keys):
+        variable = f"{preset.name.upper()}_BASE_URL"
+        if preset.serves(os.environ.get(variable) or preset.base_url):
+            return preset.name
+        doubt = (
+            f"{variable} is set, so {preset.key_name} may not be for {preset.title}, and was not sent. "
+            "To use that endpoint, set DRAFTLINE_BASE_URL, DRAFTLINE_API_KEY and DRAFTLINE_MODEL; "
+            f"to use {preset.title}, set DRAFTLINE_MODEL={preset.name}."
+        )
+    if doubt:
+        raise DraftlineError(doubt)
+    return LOCAL
 
 
 def suggestions(settings: Settings) -> list[Suggestion]:
@@ -55,7 +95,7 @@ def suggestions(settings: Settings) -> list[Suggestion]:
         Suggestion(
             f"{p.name}/{p.default_model}".rstrip("/"),
             p.key_name or None,
-            not p.key_name or p.key_name in settings.keys,
+            not p.hosted or p.key_name in settings.keys,
         )
         for p in PRESETS
     ]
@@ -64,8 +104,6 @@ def suggestions(settings: Settings) -> list[Suggestion]:
 
 def preload(settings: Settings) -> None:
     """Import what the first request needs. It blocks, so call it in a thread. The turn reports errors."""
-    import_module("draftline.models.connection")
     with suppress(DraftlineError):
-        model = choose_model(settings)
-        if isinstance(model, RemoteModel) and model.provider.wire == "responses":
-            import_module("openai")
+        if isinstance(model := choose_model(settings), RemoteModel):
+            model.open_connection()

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from typing import Any
 
@@ -16,7 +16,9 @@ TIMEOUT = httpx2.Timeout(None, connect=10)
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 MAX_ERROR_BYTES = 64_000
 MAX_EVENT_BYTES = 32_000_000
-LINGER = 0.25  # seconds to wait for the end of a finished stream, which lets the connection be reused
+# Seconds to wait after a reply for its token counts, and then for the end that lets the connection be reused.
+COUNTS_PATIENCE = 3.0
+END_PATIENCE = 0.25
 
 
 class Connection:
@@ -31,6 +33,7 @@ class Connection:
             trust_env=self.url.host not in LOOPBACK,  # a proxy cannot reach this machine's servers
             verify=self.url.scheme == "https",  # plain HTTP has no use for certificates, which load slowly
         )
+        self._used = False
 
     def address(self, path: str) -> httpx2.URL:
         """A path under the base URL, or beside its last part if it starts with `../`."""
@@ -41,23 +44,29 @@ class Connection:
         request = self.client.build_request("POST", self.address(path), content=body)
         return await self.client.send(request, stream=True)
 
-    async def get(self, path: str) -> Json:
+    async def ask(self, path: str, body: Json | None = None, patience: float = 10) -> Json:
+        """A request with a plain JSON answer."""
+        method = "GET" if body is None else "POST"
         try:
-            response = await self.client.get(self.address(path), timeout=10)
+            response = await self.client.request(method, self.address(path), json=body, timeout=patience)
         except httpx2.RequestError as error:
             raise _connection_fault(error) from None
+        if not response.is_success:
+            raise http_fault(response.status_code, response.headers, response.text)
         with suppress(ValueError):
-            if response.is_success and isinstance(answer := response.json(), dict):
+            if isinstance(answer := response.json(), dict):
                 return answer
-        raise http_fault(response.status_code, response.headers, response.text)
+        raise Fault("it sent no JSON", 200)
 
-    async def events(self, path: str, body: bytes, patience: float) -> AsyncGenerator[Json, None]:
+    async def events(
+        self, path: str, body: bytes, patience: float, finished: Callable[[], bool]
+    ) -> AsyncGenerator[Json, None]:
         """The stream's events. Comments and pings do not count as signs of life."""
         now = asyncio.get_running_loop().time
         response = None
         try:
             async with asyncio.timeout(patience):
-                response = await self.send(path, body)
+                response = await self._open(path, body)
                 if not response.is_success or "event-stream" not in response.headers.get("content-type", ""):
                     raise await _refusal(response)
             deadline, done = now() + patience, False
@@ -69,10 +78,10 @@ class Connection:
                     if event is None:
                         return
                     if event.data == "[DONE]":
-                        deadline, done = now() + LINGER, True
+                        deadline, done = now() + END_PATIENCE, True
                     elif event.data and event.event != "ping" and not done:
                         yield _parse(event.data)
-                        deadline = now() + patience
+                        deadline = now() + (min(COUNTS_PATIENCE, patience) if finished() else patience)
         except TimeoutError:
             raise Stalled(f"nothing came for {patience:g} s") from None
         except httpx2.RequestError as error:
@@ -83,6 +92,13 @@ class Connection:
 
     async def close(self) -> None:
         await self.client.aclose()
+
+    async def _open(self, path: str, body: bytes) -> httpx2.Response:
+        used, self._used = self._used, True
+        if used:  # servers close idle connections without saying so, which is not worth a word to the user
+            with suppress(httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
+                return await self.send(path, body)
+        return await self.send(path, body)
 
 
 def _parse(data: str) -> Json:

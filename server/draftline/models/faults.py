@@ -43,6 +43,12 @@ class Fault(Exception):
         return bool(re.search(pattern, self.raw, re.IGNORECASE))
 
     @property
+    def about_key(self) -> bool:
+        return self.says(BAD_KEY) or (
+            self.status in (401, 403) and not self.says("model_not_found|moderation")
+        )
+
+    @property
     def passing(self) -> bool:
         """Whether the same request may succeed later."""
         if self.says(f"{NO_CREDIT}|{OVERFLOW}|{BAD_KEY}|model_not_found"):
@@ -107,8 +113,8 @@ def summary(fault: Fault, secrets: list[str]) -> str:
     return f"HTTP {fault.status}: {text}".rstrip(": ") if fault.status >= 400 else text
 
 
-def explain(fault: Fault, said: str, provider: Provider, model: str, key_source: str) -> DraftlineError:
-    """The one message that ends the turn. `key_source` is empty when no key was sent."""
+def explain(fault: Fault, said: str, provider: Provider, model: str, key: str) -> DraftlineError:
+    """The one message that ends the turn. `key` says which key was sent, if any."""
     who, key_name = provider.title, provider.key_name or "DRAFTLINE_API_KEY"
     url = urlsplit(provider.base_url)
     address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
@@ -118,7 +124,7 @@ def explain(fault: Fault, said: str, provider: Provider, model: str, key_source:
         return ContextOverflow(f"The conversation is too long for {model} ({said}). Start a new one.", window)
     if isinstance(fault, Unreachable):
         remedy = (
-            "Check your network" if provider.key_name else "Start the server, or correct DRAFTLINE_BASE_URL"
+            "Check your network" if provider.hosted else "Start the server, or correct DRAFTLINE_BASE_URL"
         )
         remedy = f"Start it with `{provider.start}`" if provider.start else remedy
         text = f"Cannot connect to {address} ({said}). {remedy}."
@@ -126,14 +132,14 @@ def explain(fault: Fault, said: str, provider: Provider, model: str, key_source:
         text = f"{who} stalled: {said}. Ask again, or raise stall_timeout if the model is just slow."
     elif fault.status == 402 or fault.says(NO_CREDIT):
         text = f"{who} says that the account has no credit ({said}). Add credit, or choose another model."
-    elif (fault.status in (401, 403) or fault.says(BAD_KEY)) and not key_source:
+    elif fault.about_key and not key:
         also = f", with DRAFTLINE_BASE_URL={address}" if provider.name else ""
         text = f"{who} wants a key ({said}). Set {key_name}{also}."
-    elif fault.status in (401, 403) or fault.says(BAD_KEY):
-        text = f"{who} refused the key ({said}). Check {key_name} in {key_source}."
+    elif fault.about_key:
+        text = f"{who} refused the key ({said}). Check {key}."
     elif 300 <= fault.status < 400:
-        text = f"{address} redirects to {said}. Keys follow no redirect: if you trust it, set DRAFTLINE_BASE_URL."
-    elif fault.says(BAD_MODEL) or (fault.status == 404 and provider.name):
+        text = f"{address} redirects to {said}. If you trust that address, set DRAFTLINE_BASE_URL to it."
+    elif fault.says(BAD_MODEL) or (fault.status == 404 and provider.hosted):
         remedy = f"Run `ollama pull {model}`, or set" if provider.name == "ollama" else "Set"
         text = f"{who} has no model {model!r} ({said}). {remedy} DRAFTLINE_MODEL to one that it offers."
     elif fault.status in (200, 404, 405, 501):

@@ -124,7 +124,10 @@ class ContextOverflow(DraftlineError):
 class Model(Protocol):
     name: str  # as shown to the user, and as DRAFTLINE_MODEL takes it
     window: int  # tokens
-    small: bool  # fails at tool calls, so it rewrites code blocks instead
+
+    @property
+    def small(self) -> bool:
+        """Whether it rewrites code blocks instead of calling tools, by its size or by the mode setting."""
 
     def prepare(self) -> AsyncGenerator[Preparing, None]:
         """Get ready for a turn; instant when already ready. The attributes are final afterwards."""

@@ -1,7 +1,7 @@
 """The presets. Adding a provider that speaks a known wire format is adding a row."""
 
 from dataclasses import dataclass
-from typing import Literal
+from urllib.parse import urlsplit
 
 
 @dataclass(frozen=True)
@@ -11,10 +11,18 @@ class Provider:
     base_url: str
     key_name: str = ""  # empty for a server of the user's own
     default_model: str = ""  # empty: ask the server what it has
-    window: int = 128_000  # until the server or the price list says otherwise
-    wire: Literal["chat", "responses", "anthropic"] = "chat"
+    window: int = 128_000  # until the server says otherwise
+    wire: str = "chat"
     price_list: str = ""  # its id in genai-prices
     start: str = ""  # how the user starts it
+    families: tuple[str, ...] = ()  # how its models' names begin
+
+    @property
+    def hosted(self) -> bool:
+        return bool(self.key_name)
+
+    def serves(self, url: str) -> bool:
+        return urlsplit(url)[:2] == urlsplit(self.base_url)[:2]
 
 
 # With no model chosen, the first of these whose key is set is used.
@@ -28,6 +36,7 @@ PRESETS = (
         window=200_000,
         wire="anthropic",
         price_list="anthropic",
+        families=("claude-",),
     ),
     Provider(
         "openai",
@@ -38,6 +47,7 @@ PRESETS = (
         window=200_000,
         wire="responses",
         price_list="openai",
+        families=("gpt-", "o3", "o4"),
     ),
     Provider(
         "deepseek",
@@ -46,6 +56,7 @@ PRESETS = (
         "DEEPSEEK_API_KEY",
         "deepseek-flash",
         price_list="deepseek",
+        families=("deepseek-",),
     ),
     Provider(
         "gemini",
@@ -55,6 +66,7 @@ PRESETS = (
         "gemini-3.8-flash",
         window=1_000_000,
         price_list="google",
+        families=("gemini-",),
     ),
     Provider(
         "openrouter",
@@ -72,7 +84,3 @@ PRESETS = (
     Provider("vllm", "vLLM", "http://localhost:8000/v1", window=32_768, start="vllm serve MODEL"),
 )
 PROVIDERS = {provider.name: provider for provider in PRESETS}
-
-
-def custom(base_url: str) -> Provider:
-    return Provider("", "The endpoint", base_url)

@@ -14,6 +14,7 @@ class Weights:
     file: str = ""  # empty: choose among the repository's files
     size: str = "size unknown"
     window: int = 8192
+    speculate: bool = False  # only where it was seen to help
 
     @property
     def path(self) -> Path:
@@ -28,7 +29,7 @@ DEFAULTS = (
     Weights(
         "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", "qwen2.5-coder-1.5b-instruct-q8_0.gguf", "1.9 GB", 16_384
     ),
-    Weights("HuggingFaceTB/SmolLM2-1.7B-Instruct", SAFETENSORS, "3.4 GB"),
+    Weights("HuggingFaceTB/SmolLM2-1.7B-Instruct", SAFETENSORS, "3.4 GB", speculate=True),
 )
 
 

@@ -57,13 +57,19 @@ class Child:
     async def report(self) -> Json:
         assert self.process.stdout
         if not (line := await self.process.stdout.readline()):
-            raise self.stopped()
+            raise self._stopped()
         report: Json = json.loads(line)
         if "error" in report:
             raise DraftlineError(report["error"])
         return report
 
-    def stopped(self) -> DraftlineError:
+    async def check(self) -> None:
+        """Raise if the process has died, which shows a moment after its connections break."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.process.wait(), 0.3)
+            raise self._stopped()
+
+    def _stopped(self) -> DraftlineError:
         return DraftlineError(
             f"The local model's process stopped, perhaps for lack of memory: see {self.log}. "
             "Ask again, lower context_window, or choose another model."

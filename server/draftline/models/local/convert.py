@@ -20,7 +20,8 @@ CHAT_TEMPLATE = """\
 {%- set has_system = messages[0].role == 'system' -%}
 {{- '<|im_start|>system\\n' + (messages[0].content if has_system else 'You are a helpful assistant.') -}}
 {%- if tools -%}
-  {{- '\\n\\nYou have these tools:\\n<tools>' + (tools | tojson) + '</tools>\\n\\nTo use one, reply with\\n' -}}
+  {{- '\\n\\nYou have these tools:\\n<tools>' + (tools | tojson) + '</tools>' -}}
+  {{- '\\n\\nTo use one, reply with\\n' -}}
   {{- '<tool_call>[{"name": "tool_name", "arguments": {"argument": "value"}}]</tool_call>' -}}
 {%- endif -%}
 {{- '<|im_end|>\\n' -}}

@@ -10,36 +10,25 @@ from draftline.errors import DraftlineError
 from draftline.models.chat import ChatWire
 from draftline.models.local.catalog import DEFAULTS, Weights, candidates
 from draftline.models.local.child import Child
-from draftline.models.protocol import Chunk, Preparing, Reply, Request, Retrying, UserMessage
+from draftline.models.protocol import Chunk, Preparing, Request, Retrying
 from draftline.models.providers import Provider
 from draftline.models.remote import RemoteModel
+from draftline.models.servers import SMALL
 from draftline.models.wire import Json
 from draftline.settings import Settings
 from draftline.user import ALLOW, Question
 
-SMALL = 3e9  # models with fewer parameters fail at tool calls
 PATIENCE = 1800  # seconds: a laptop reads a long prompt in silence for minutes
 
 
 class LocalWire(ChatWire):
-    small = False
-
-    def headers(self, key: str) -> dict[str, str]:
-        # llama.cpp drops a connection after a stream without saying so.
-        return {**super().headers(key), "Connection": "close"}
-
     def options(self, request: Request) -> Json:
-        limit = self.provider.window // 2
-        if self.small:
-            # A rewrite is about as long as what it was given; a small model that goes further is looping.
-            given = max((len(m.text) for m in request.messages if isinstance(m, UserMessage)), default=0)
-            limit = min(limit, 768 + given // 2)
-        return {
-            "max_tokens": limit,
-            "temperature": 0 if request.repeatable else 0.3,
-            "cache_prompt": True,
-            "chat_template_kwargs": {"enable_thinking": False},  # it takes minutes on a CPU
-        }
+        options = {"temperature": 0 if request.repeatable else 0.3, **super().options(request)}
+        options["max_tokens"] = min(
+            options.get("max_tokens", self.provider.window), self.provider.window // 2
+        )
+        # Thinking takes minutes on a CPU.
+        return {**options, "chat_template_kwargs": {"enable_thinking": bool(self.effort)}}
 
 
 class LocalModel:
@@ -52,11 +41,14 @@ class LocalModel:
         self._weights = None if self._file else self._cached()
         self.name = f"local/{self._weights.repo if self._weights else choice}".rstrip("/")
         self.window = settings.context_window or (self._weights or self._candidates[0]).window
-        self.small = False
         self._settings = settings
         self._confirm = confirm
         self._child: Child | None = None
         self._server: RemoteModel | None = None
+
+    @property
+    def small(self) -> bool:
+        return self._server.small if self._server else self._settings.mode == "rewrite"
 
     async def prepare(self) -> AsyncGenerator[Preparing, None]:
         if self._server and self._child and self._child.running:
@@ -74,13 +66,16 @@ class LocalModel:
         async for _ in self.prepare():
             pass
         assert self._server and self._child
-        async with aclosing(self._server.stream(request)) as chunks:
-            async for chunk in chunks:
-                if isinstance(chunk, Retrying) and not self._child.running:
-                    raise self._child.stopped()
-                if isinstance(chunk, Reply):
-                    chunk = replace(chunk, usage=replace(chunk.usage, cost=0.0))
-                yield chunk
+        child = self._child
+        try:
+            async with aclosing(self._server.stream(request)) as chunks:
+                async for chunk in chunks:
+                    if isinstance(chunk, Retrying):
+                        await child.check()
+                    yield chunk
+        except DraftlineError:
+            await child.check()
+            raise
 
     async def close(self) -> None:
         child, server, self._child, self._server = self._child, self._server, None, None
@@ -99,7 +94,7 @@ class LocalModel:
                     f"There is no file {self._file}. Set DRAFTLINE_MODEL to local/PATH.gguf."
                 )
             yield Preparing(f"Loading {self._file.name}")
-            await self._serve(self._file)
+            await self._serve(self._file, speculate=False)
             return
         refusals: list[str] = []
         self._weights = self._cached()
@@ -112,7 +107,7 @@ class LocalModel:
         self.name = f"local/{self._weights.repo}"
         self.window = self._settings.context_window or self._weights.window
         yield Preparing(f"Loading {self._weights.repo}{_because(refusals)}")
-        await self._serve(self._weights.path)
+        await self._serve(self._weights.path, self._weights.speculate)
 
     async def _ask(self) -> None:
         first, *others = self._candidates
@@ -142,20 +137,18 @@ class LocalModel:
             f"DRAFTLINE_MODEL to local/PATH.gguf, to a provider or to local/{DEFAULTS[-1].repo}."
         )
 
-    async def _serve(self, path: Path) -> None:
+    async def _serve(self, path: Path, speculate: bool) -> None:
         key = os.urandom(24).hex()
         self._child = await Child.start(
-            "serve", {"path": str(path), "window": self.window, "key": key, "speculate": False}
+            "serve", {"path": str(path), "window": self.window, "key": key, "speculate": speculate}
         )
         ready = await self._child.report()
         self.window = ready["window"]
-        self.small = ready["parameters"] < SMALL
         provider = Provider("local", "The local model", f"{ready['address']}/v1", window=self.window)
         settings = replace(self._settings, stall_timeout=max(self._settings.stall_timeout, PATIENCE))
-        server = RemoteModel(provider, self.name.removeprefix("local/"), key, settings)
-        server.wire = wire = LocalWire(provider, server.wire.model, server.name)
-        wire.small = self.small
-        self._server = server
+        wire = LocalWire(provider, self.name.removeprefix("local/"), settings.reasoning_effort)
+        wire.small = ready["parameters"] < SMALL
+        self._server = RemoteModel(wire, key, settings)
 
 
 def _because(refusals: list[str]) -> str:

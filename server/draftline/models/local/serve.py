@@ -25,8 +25,8 @@ def serve(job: Json, report: Callable[..., None]) -> None:
     if job["speculate"]:
         # A rewrite mostly copies its input, so runs of the input are good guesses at what comes next.
         params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-        params.speculative.ngram_simple.size_n = job.get("n", 4)
-        params.speculative.ngram_simple.size_m = job.get("m", 16)
+        params.speculative.ngram_simple.size_n = 4
+        params.speculative.ngram_simple.size_m = 8
     try:
         server = xllamacpp.Server(params)
     except RuntimeError:
