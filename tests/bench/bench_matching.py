@@ -1,9 +1,9 @@
 """How long one edit_file call takes on an open buffer of 50,000 and of 500,000 lines.
 
-The buffer is generated Python whose functions differ only in a number, so that most lines of a quote occur all
-through it. A call is timed whole: matching, making the hunk and checking the syntax. The forgiving edit has line
-numbers, the wrong indentation and a dropped blank line at once; the refused one includes finding its hint. Each
-figure is the median of 7 edits at different places, the earlier ones still pending.
+The buffer is generated Python whose functions differ only in a number, so that most lines of a quote occur
+all through it. A call is timed whole: matching, making the hunk and checking the syntax. The forgiving edit
+has line numbers, the wrong indentation and a dropped blank line at once; the refused one includes finding
+its hint. Each figure is the median of 7 edits at different places, the earlier ones still pending.
 """
 
 import asyncio

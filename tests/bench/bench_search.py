@@ -1,10 +1,10 @@
 """How search, lookup and the start of a turn grow with a project of 1,000 and of 100,000 files.
 
-Files are 40 lines of Python, 50 to a folder, in a warm page cache; one is open and one is drafted. The rare name
-is in 10 files and the common one in all. Bare ripgrep is `rg -n PATTERN .` into a pipe, run in turn with the
-search tool; each figure is the median of 9 runs (100,000 files: of 3). The first request is timed from the ask to
-its arrival at a scripted model on loopback, in a new conversation. A stall is the longest gap between the
-event loop's 1 ms timers, while `^(a+)+$` and then `a` are searched for in a line of 10 MB.
+Files are 40 lines of Python, 50 to a folder, in a warm page cache; one is open and one is drafted. The rare
+name is in 10 files and the common one in all. Bare ripgrep is `rg -n PATTERN .` into a pipe, run in turn
+with the search tool; each figure is the median of 9 runs (100,000 files: of 3). The first request is timed
+from the ask to its arrival at a scripted model on loopback, in a new conversation. A stall is the longest
+gap between the event loop's 1 ms timers, while `^(a+)+$` and then `a` are searched for in a line of 10 MB.
 """
 
 import asyncio

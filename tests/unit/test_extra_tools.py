@@ -244,7 +244,7 @@ async def test_the_reference_server(project, load, transport):
     if transport != "stdio":
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        environment = os.environ | {"PORT": str(port)}
+        environment = {"PATH": os.environ["PATH"], "PORT": str(port)}
         peer = await asyncio.create_subprocess_exec(
             program, transport, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )

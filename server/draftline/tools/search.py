@@ -33,6 +33,5 @@ def listed(gate: Gate, found: Found) -> str:
                 rows.append(heading := name)
             rows.append(f"{line + 1}: {text}")
     if found.rest:
-        count = f"{found.rest:,}" if found.exact else f"about {found.rest:,}"
-        rows.append(f"{TRUNCATED}: {count} more lines match. Narrow the search.]")
+        rows.append(f"{TRUNCATED}: {found.how_many_more} more lines match. Narrow the search.]")
     return "\n".join(rows)

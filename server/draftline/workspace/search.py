@@ -33,11 +33,11 @@ WIDTH = 200
 LONGEST_PATTERN = 4000
 # The gate reads each file that it judges. Past this many, the count is rounded instead, so that it
 # does not tell whether a hidden file matched.
-COUNTED_FILES = 60
+COUNTED_FILES = 45
 STDIN = b"<stdin>"
 WALKING = ("--no-require-git", "--hidden", "--glob=!.git", f"--max-filesize={disk.SIZE_LIMIT}")
 PRINTING = ("--no-config", "--no-messages", "--no-ignore-messages", "--crlf", "--null", "--with-filename")
-FETCHING = ("--line-number", "--column", f"--max-columns={WIDTH}", "--max-columns-preview")
+FETCHING = ("--threads=1", "--line-number", "--column", f"--max-columns={WIDTH}", "--max-columns-preview")
 COUNT = re.compile(rb"([^\0]+)\0(\d+)\r?\n")
 LINE = re.compile(rb"^([^\0\n]+)\0(\d+):(\d+):(.*)", re.MULTILINE)
 BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
@@ -61,6 +61,11 @@ class Found:
     files: list[File]
     rest: int = 0
     exact: bool = True
+
+    @property
+    def how_many_more(self) -> str:
+        rounded = round(self.rest, 2 - max(len(str(self.rest)), 3))
+        return f"{self.rest:,}" if self.exact else f"about {max(rounded, 10):,}"
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ async def find(workspace: Workspace, patterns: list[str], where: str = "", limit
         raise DraftlineError(f"The search took over {SECONDS} s. Simplify it or give a path.") from None
     files = await asyncio.to_thread(_files, output, first, texts, limit)
     rest = max(total - sum(len(file.lines) for file in files), 0)
-    return Found(files, rest if exact else round(rest, 2 - max(len(str(rest)), 3)), exact)
+    return Found(files, rest, exact)
 
 
 def _overlay(workspace: Workspace) -> dict[Path, bytes]:

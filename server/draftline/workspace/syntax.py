@@ -18,7 +18,7 @@ from rapidfuzz.distance import Postfix, Prefix
 from draftline.workspace.grammars import BINDINGS, DEFINITIONS, language_of
 
 if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+    from ast_grep_py import Rule, SgNode
 
 PIECE = 30_000
 LARGEST_PIECE = 250_000
@@ -81,7 +81,10 @@ def outline_round(path: Path, text: str, wanted: list[int]) -> list[Symbol]:
 def _symbols(root: "SgNode", language: str, lines: list[str], first: int) -> Iterator[Symbol]:
     bindings = BINDINGS.get(language, "").split()
     open_ends: list[int] = []
-    for node in root.find_all(any=[{"kind": kind} for kind in DEFINITIONS[language].split() + bindings]):
+    rules: list[Rule] = [{"kind": kind} for kind in DEFINITIONS[language].split() + bindings]
+    if language == "python":  # Judging each local variable here would cost more than the parse.
+        rules[-1]["inside"] = {"kind": "expression_statement", "inside": {"kind": "module"}}
+    for node in root.find_all(any=rules):
         name = _bound_name(node) if node.kind() in bindings else _defined_name(node)
         if not name:
             continue

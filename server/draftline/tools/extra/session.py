@@ -17,6 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from draftline.errors import DraftlineError
 from draftline.folders import cache_folder
+from draftline.models.connection import LOOPBACK, TIMEOUT
 from draftline.models.protocol import ToolSpec
 
 T = TypeVar("T")
@@ -74,7 +75,9 @@ class Session:
                     transport = sse_client(entry["url"], entry.get("headers"))
                 else:
                     http = httpx2.AsyncClient(
-                        headers=entry.get("headers"), timeout=httpx2.Timeout(None, connect=10)
+                        headers=entry.get("headers"),
+                        timeout=TIMEOUT,
+                        trust_env=httpx2.URL(entry["url"]).host not in LOOPBACK,
                     )
                     transport = streamable_http_client(
                         entry["url"], http_client=await stack.enter_async_context(http)

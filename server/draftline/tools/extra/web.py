@@ -125,14 +125,14 @@ async def _get(
     url: str, parameters: dict[str, str] | None, headers: dict[str, str]
 ) -> tuple["httpx2.Response", bytes]:
     """The response and the start of its body. No redirect is followed."""
-    await asyncio.to_thread(importlib.import_module, "httpx2")
+    await asyncio.to_thread(importlib.import_module, "draftline.models.connection")
     import httpx2
+
+    from draftline.models.connection import LOOPBACK
 
     host = urlsplit(url).hostname
     # Loading certificates is slow, and a proxy cannot reach this machine's servers.
-    client = await asyncio.to_thread(
-        httpx2.AsyncClient, timeout=None, trust_env=host not in ("localhost", "127.0.0.1", "::1")
-    )
+    client = await asyncio.to_thread(httpx2.AsyncClient, timeout=None, trust_env=host not in LOOPBACK)
     body = bytearray()
     try:
         async with (
