@@ -1,4 +1,4 @@
-import { commands, type ExtensionContext, workspace } from "vscode";
+import { commands, type ExtensionContext, Uri, workspace } from "vscode";
 import { Chat } from "./chat/view";
 import { explainInstall } from "./install";
 import { exportConversation, pickApprovals, pickConversation, pickKey, pickModel } from "./pickers";
@@ -14,7 +14,7 @@ let running: Server | undefined;
 export function activate(context: ExtensionContext) {
   const server = (running = new Server(context));
   const diffs = new Diffs(server);
-  const inline = new InlineHunks(server);
+  const inline = new InlineHunks(server, Uri.joinPath(context.extensionUri, "media", "hunk.svg"));
   const chat = new Chat(server, diffs, context.extensionUri);
 
   // The client registers the server's own `draftline.*` commands, so these are `draftline.ui.*`.

@@ -30,7 +30,7 @@ export class Composer {
       "toolbar",
       this.mode,
       this.model,
-      iconButton("file-media", "Attach an image", () => this.picker.click()),
+      iconButton("attach", "Attach an image", () => this.picker.click()),
       this.stop,
       this.sender,
       this.picker,

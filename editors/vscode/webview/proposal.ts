@@ -46,7 +46,7 @@ function row({ uri, name, note, warning, conflicts, added, removed, shown }: Fil
       "row",
       open,
       iconButton("diff-single", `Show changes in ${name}`, () => call("draftline.ui.diffFile", uri)),
-      iconButton("check", `Accept ${name}`, () => call("draftline.ui.accept", { uri, shown })),
+      iconButton("check", `Accept ${name}`, () => call("draftline.accept", { uri, shown })),
       iconButton("close", `Reject ${name}`, () => call("draftline.reject", { uri, shown })),
     ),
     warning && div("remark warning", icon("warning"), span("text", warning)),
@@ -71,8 +71,8 @@ export function drawProposal({ check, files }: Panels["proposal"]) {
     check && badge(check),
     div(
       "buttons",
-      button("primary", () => call("draftline.ui.accept", { shown }), "Accept all"),
-      button("secondary", () => call("draftline.ui.accept", { shown, save: true }), "Accept and save"),
+      button("primary", () => call("draftline.accept", { shown }), "Accept all"),
+      button("secondary", () => call("draftline.accept", { shown, save: true }), "Accept and save"),
       button("secondary", () => call("draftline.reject", { shown }), "Reject all"),
     ),
   );

@@ -1,7 +1,6 @@
 import { Range, TextEditorRevealType, Uri, window } from "vscode";
-import { count, type Hunk, hunkIds, type ProposedFile } from "../protocol";
+import { type Hunk, hunkIds, type ProposedFile } from "../protocol";
 import type { Server } from "../server";
-import { toast } from "../toast";
 import { creates, type Diffs } from "./diffs";
 import { type InlineHunks, placed } from "./inline";
 
@@ -18,15 +17,7 @@ export function reviewCommands(server: Server, diffs: Diffs, inline: InlineHunks
   const fileOf = (uri?: Uri | string) =>
     server.fileAt(typeof uri === "string" ? Uri.parse(uri) : (uri ?? window.activeTextEditor?.document.uri));
   const reject = (target: Target) => server.run("draftline.reject", target);
-
-  async function accept(target: Target) {
-    const { skipped } = await server.run<{ skipped: number[] }>("draftline.accept", target);
-    if (skipped.length)
-      void toast(
-        "warning",
-        `${count(skipped.length, "change")} left pending. A conflict, or a deletion by a command, is decided on its own.`,
-      );
-  }
+  const accept = (target: Target) => server.run("draftline.accept", target);
 
   async function redo({ hunk }: Target) {
     const comment = await window.showInputBox({
@@ -89,7 +80,6 @@ export function reviewCommands(server: Server, diffs: Diffs, inline: InlineHunks
     revealFile: onFile((file) => reveal(file, file.hunks[0])),
     next: () => step(1),
     previous: () => step(-1),
-    accept,
     acceptHunk: onHunk(accept),
     rejectHunk: onHunk(reject),
     redoHunk: onHunk(redo),

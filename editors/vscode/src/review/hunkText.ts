@@ -17,16 +17,22 @@ const tinted = (colour: string, html: string) =>
   `<span style="background-color:var(--vscode-diffEditor-${colour});">${html}</span>`;
 
 /** The new lines, with the changed words marked. Every character of the model's is escaped. */
-export function newLines(hunk: Hunk) {
+export function newLines(hunk: Hunk, tabSize: number) {
+  const spaced = (text: string) => text.replaceAll("\t", " ".repeat(tabSize));
+  const width = hunk.new.reduce((most, line) => Math.max(most, Math.min(spaced(line).length, 100)), 1);
   const lines = hunk.new.map((line, index) => {
+    const part = (from: number, to?: number) => escaped(spaced(line.slice(from, to)));
     let html = "";
     let column = 0;
     for (const [, from, to] of hunk.newWords.filter(([row]) => row === index)) {
-      html +=
-        escaped(line.slice(column, from)) + tinted("insertedTextBackground", escaped(line.slice(from, to)));
+      html += part(column, from) + tinted("insertedTextBackground", part(from, to));
       column = to;
     }
-    return tinted("insertedLineBackground", html + escaped(line.slice(column)) || " ");
+    // Padded, so that the tint is one block.
+    return tinted(
+      "insertedLineBackground",
+      html + part(column) + " ".repeat(Math.max(0, width - spaced(line).length)),
+    );
   });
   return Object.assign(new MarkdownString(`<pre>${lines.join("\n")}</pre>`), { supportHtml: true });
 }

@@ -9,6 +9,7 @@ import {
   type TextDocument,
   type TextEditor,
   ThemeColor,
+  type Uri,
   window,
 } from "vscode";
 import type { Hunk, ProposedFile } from "../protocol";
@@ -68,7 +69,10 @@ export class InlineHunks {
   private readonly subscriptions: Disposable;
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly server: Server) {
+  constructor(
+    private readonly server: Server,
+    private readonly icon: Uri,
+  ) {
     this.subscriptions = Disposable.from(
       this.controller,
       this.removed,
@@ -110,7 +114,7 @@ export class InlineHunks {
       const behind = real && (file?.version ?? document.version) !== document.version;
       const hunks = file ? placed(file, document) : [];
       if (real && !behind) this.tint(editor, hunks);
-      for (const place of hunks) {
+      for (const [index, place] of hunks.entries()) {
         if (
           !visibleRanges.some(
             ({ start, end }) => place.end >= start.line - MARGIN && place.start <= end.line + MARGIN,
@@ -119,7 +123,8 @@ export class InlineHunks {
           continue;
         const key = `${document.uri.toString()} ${place.hunk.id} ${place.hunk.conflict}`;
         wanted.add(key);
-        if (!behind) this.box(key, document, place, file?.warning);
+        const label = `Change ${index + 1} of ${hunks.length}${file?.warning ? ` · ⚠ ${file.warning}` : ""}`;
+        if (!behind) this.box(key, editor, place, label);
       }
     }
     for (const [key, { thread }] of this.boxes) {
@@ -148,20 +153,24 @@ export class InlineHunks {
     );
   }
 
-  private box(key: string, document: TextDocument, { hunk, end }: Placed, warning?: string) {
+  private box(key: string, { document, options }: TextEditor, { hunk, end }: Placed, label: string) {
     const line = Math.max(0, end - 1);
     const range = new Range(line, 0, line, 0);
     const known = this.boxes.get(key)?.thread;
     if (known) {
       if (!known.range?.isEqual(range)) known.range = range;
+      if (known.label !== label) known.label = label;
       return;
     }
     // A diff shows the new lines itself.
     const showLines = hunk.new.length && (document.uri.scheme === "file" || hunk.conflict);
-    const body = showLines ? [{ body: newLines(hunk), mode: CommentMode.Preview, author: { name: "" } }] : [];
-    const thread = this.controller.createCommentThread(document.uri, range, body);
+    const body = showLines ? newLines(hunk, Number(options.tabSize)) : "";
+    const author = { name: describe(hunk), iconPath: this.icon };
+    const thread = this.controller.createCommentThread(document.uri, range, [
+      { body, author, mode: CommentMode.Preview },
+    ]);
     thread.canReply = false;
-    thread.label = describe(hunk) + (warning ? ` · ⚠ ${warning}` : "");
+    thread.label = label;
     thread.contextValue = hunk.conflict ? "conflict" : "hunk";
     thread.collapsibleState = CommentThreadCollapsibleState.Expanded;
     this.boxes.set(key, { thread, hunk: hunk.id });
