@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -13,3 +15,12 @@ def need(program):
     if os.environ.get("CI"):
         pytest.fail(f"{program} is not on PATH, and CI must install it")
     pytest.skip(f"{program} is not installed")
+
+
+def draftline(folder, *arguments, input="", text=True, **more):
+    """Run the `draftline` command in a folder, with no terminal."""
+    command = [sys.executable, "-P", "-m", "draftline", *arguments]
+    typed = input if text else input.encode()
+    return subprocess.run(
+        command, cwd=folder, input=typed, capture_output=True, text=text, check=False, **more
+    )

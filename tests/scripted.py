@@ -46,6 +46,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.sizes = []  # their bytes
         self.times = []  # perf_counter() as each arrived
         self.headers = []
+        self.cost = None  # dollars a reply, reported as OpenRouter does
         self.ids = itertools.count(1)
         self.closing = threading.Event()
 
@@ -141,6 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
             "completion_tokens": 10,
             "total_tokens": len(body) // 4 + 10,
         }
+        usage |= {"cost": model.cost} if model.cost else {}
         self.delta({}, "tool_calls" if calls else "stop", usage=usage)
         self.event("[DONE]", end=b"0\r\n\r\n")
 

@@ -1,7 +1,6 @@
 """The agent: takes asks in order, and runs each as a turn of the current conversation."""
 
 import asyncio
-import logging
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,28 +9,17 @@ from dataclasses import replace
 from draftline.agent.ask import Ask
 from draftline.agent.calls import TOOLS
 from draftline.agent.choice import Choice
-from draftline.agent.events import (
-    Asked,
-    Ended,
-    Event,
-    Notice,
-    Outcome,
-    Reset,
-    Result,
-    Sent,
-    Stored,
-    Switched,
-    Withdrawn,
-)
+from draftline.agent.ending import ending
+from draftline.agent.events import Asked, Ended, Event, Notice, Reset, Stored, Switched, Withdrawn
 from draftline.agent.history import History
 from draftline.agent.journal import Journal
 from draftline.agent.loop import tool_loop
 from draftline.agent.memory import Memory, recalled
-from draftline.agent.redact import redact
+from draftline.agent.redact import redacted
 from draftline.agent.rewrite import rewrite_code
 from draftline.agent.rules import rule_files, rules
 from draftline.agent.transcript import replayed
-from draftline.agent.turn import Halt, Turn
+from draftline.agent.turn import Turn
 from draftline.agent.verify import proposed, run_check, verify
 from draftline.errors import DraftlineError
 from draftline.shadow.shadow import Shadow
@@ -70,7 +58,7 @@ class Agent:
         """Start a turn, or queue it behind the one that runs."""
         if not ask.prompt.strip():
             raise DraftlineError("The prompt is empty. Say what to change, or ask a question.")
-        for path in filter(None, (ask.path, *ask.files)):
+        for path in ask.paths:
             self.workspace.gate.admit(path)
         self.queue.append(ask)
         if not self._worker or self._worker.done():
@@ -128,19 +116,10 @@ class Agent:
             await self.journal.close()
 
     def emit(self, event: Event) -> None:
-        secrets = self.choice.settings.secrets if isinstance(event, Sent | Result | Ended | Notice) else []
-        if secrets and isinstance(event, Sent | Result | Ended | Notice):
-            event = replace(event, text=redact(event.text, secrets))
-            if isinstance(event, Sent):
-                event = replace(event, context=redact(event.context, secrets))
+        event = redacted(event, self.choice.settings)
         self.memory.conversation.add(event)
-        if self.journal and isinstance(event, Stored) and (self.journal.id or isinstance(event, Asked)):
-            self.journal.record(event)
-            if isinstance(event, Sent | Result):
-                for found in self.memory.meet(
-                    self.workspace, [*self.memory.seen, *self.workspace.draft.files]
-                ):
-                    self.journal.record(found)
+        if self.journal and isinstance(event, Stored):
+            self.journal.record(event, self.memory.meet(self.workspace))
         self._tell(event)
 
     def _tell(self, event: Event) -> None:
@@ -162,35 +141,33 @@ class Agent:
         number = self.workspace.draft.turn = self.memory.conversation.turn + 1
         self.memory.last_ask = ask
         self._guard_keys()
+        name = self.workspace.gate.name
         self.emit(
-            Asked(number, ask.prompt, self.workspace.gate.name(ask.path) if ask.path else "", ask.read_only)
+            Asked(
+                number,
+                ask.prompt,
+                name(ask.path) if ask.path else "",
+                ask.read_only,
+                (*map(name, ask.files),),
+            )
         )
-        running = self._running = asyncio.create_task(self._run(ask))
+        before = proposed(self.workspace)
+        running = self._running = asyncio.create_task(self._run(ask, before))
         await asyncio.wait([running])
-        outcome: Outcome = "stopped"
-        if running.cancelled():
-            text = "Stopped."
-        elif isinstance(error := running.exception(), Halt):
-            text = str(error)
-        elif isinstance(error, DraftlineError):
-            outcome, text = "failed", str(error)
-        elif error:
-            logging.getLogger(__name__).error("The turn failed", exc_info=error)
-            outcome, text = "failed", f"Draftline itself failed with {error!r}. The draft is kept."
-        else:
-            outcome, text = "done", running.result()
-        return Ended(number, outcome, text)
+        return ending(running, self.workspace, before, self.check.badge(self.workspace), ask.read_only)
 
-    async def _run(self, ask: Ask) -> str:
+    async def _run(self, ask: Ask, before: set[int]) -> None:
         workspace, memory = self.workspace, self.memory
         model = await self.choice.model(workspace.root, self.user)
         self._guard_keys()
         async for progress in model.prepare():
             self.emit(progress)
-        if model.name != memory.conversation.model or not memory.meter.window:
-            memory.meter.window = model.window
+        switched = model.name != memory.conversation.model or not memory.meter.window
+        memory.meter.declared = model.window
+        if switched:
+            memory.meter.refused = 0
             self.emit(Switched(model.name))
-        memory.rule_files |= dict.fromkeys(rule_files(workspace, filter(None, (ask.path, *ask.files))))
+        memory.rule_files |= dict.fromkeys(rule_files(workspace, ask.paths))
         context, found = self._context(), rules(workspace, memory.rule_files)
         turn = Turn(
             ask,
@@ -208,21 +185,9 @@ class Agent:
                 memory.extra_tools = await self._extra.load(context)
             turn.tools = tuple(t for t in (*TOOLS, *memory.extra_tools) if not (t.edits and ask.read_only))
         work = rewrite_code if model.small else tool_loop
-        before = proposed(workspace)
         await work(turn, "")
         if proposed(workspace) - before:
             await verify(turn, self.check, work)
-        return "" if ask.read_only else self._summary(before)
-
-    def _summary(self, before: set[int]) -> str:
-        draft = self.workspace.draft
-        if pending := [(file, hunk) for file, hunk in draft.pending() if hunk.id not in before]:
-            files = {file.path for file, _ in pending}
-            where = self.workspace.gate.name(pending[0][0].path) if len(files) == 1 else f"{len(files)} files"
-            changes = f"{len(pending)} change{'s' * (len(pending) > 1)}"
-            return f"{changes} proposed in {where}: {self.check.badge(self.workspace).label}."
-        decided = any(decision.hunk.turn == draft.turn for decision in draft.decisions)
-        return "" if decided or before - proposed(self.workspace) else "Finished: no changes proposed."
 
     def _context(self) -> Context:
         memory = self.memory
@@ -256,7 +221,7 @@ class Agent:
         return replace(last, prompt=ask.prompt, images=ask.images or last.images, new=False) if last else ask
 
     def _recall(self, events: list[Event]) -> None:
-        self.memory = recalled(events)
+        self.memory = recalled(events, self.workspace.root)
         self.workspace.draft.turn = self.memory.conversation.turn
         self._tell(Reset(tuple(replayed(events))))
 

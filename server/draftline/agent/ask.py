@@ -30,6 +30,10 @@ class Ask:
     new: bool = False
     resend: bool = False
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(dict.fromkeys(filter(None, (self.path, *self.files))))
+
 
 def image(media_type: str | None, data: bytes) -> Image:
     if media_type not in IMAGE_TYPES:

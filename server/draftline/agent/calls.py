@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from draftline.agent.context import clip
+from draftline.agent.context import FRAMING, clip
 from draftline.agent.events import Called, Output, Result
 from draftline.agent.turn import Turn
 from draftline.errors import DraftlineError
@@ -30,7 +30,7 @@ async def run_call(turn: Turn, call: ToolCall) -> Result:
     turn.emit(Called(call))
     result = Result(call.id, "Stopped by the user.", failed=True)
     try:
-        result = Result(call.id, clip(await _run(turn, call), turn.context.room + 2_500))
+        result = Result(call.id, clip(await _run(turn, call), turn.context.room + FRAMING))
     except DraftlineError as error:
         result = Result(call.id, f"Error: {clip(str(error), turn.context.room)}", failed=True)
     except Exception as error:

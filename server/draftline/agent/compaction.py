@@ -23,14 +23,17 @@ SUMMARISE = (
 )
 
 
-async def make_room(turn: Turn, overflow: ContextOverflow | None) -> None:
+async def make_room(turn: Turn, overflow: ContextOverflow | None = None, coming: int = 0) -> None:
+    """Compact if the model has refused the request, or if it would soon, with `coming` characters more."""
     meter, conversation = turn.meter, turn.conversation
+    meter.declared = turn.model.window
     if overflow:
         # The provider knows better than our estimate: what was just sent is too much.
         refused = meter.tokens(conversation)
-        meter.window = min(meter.window, overflow.window or max(refused, 2_000))
+        meter.refused = min(meter.window, overflow.window or max(refused, 2_000))
         meter.tokens_per_character *= max(meter.window / refused, 1)
-    if not overflow and meter.tokens(conversation) < FULL * meter.window:
+    expected = meter.tokens(conversation) + coming * meter.tokens_per_character
+    if not conversation.sizes or (not overflow and expected < FULL * meter.window):
         return
     transcript = "\n".join(map(_flat, conversation.messages()))
     turn.emit(Compacted())

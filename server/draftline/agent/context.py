@@ -15,15 +15,16 @@ from draftline.workspace.matching import TRUNCATED
 from draftline.workspace.workspace import Workspace
 
 WHOLE_FILE = 24_000
+FRAMING = 2_500  # what a header and one cut line may add to an excerpt that fills the room
 OPEN_NAMES = 20
 DECISIONS = 20
 
 
 async def first_message(context: Context, ask: Ask, warn: Callable[[str], None]) -> str:
     workspace = context.workspace
-    parts = [_decisions(workspace), draft_state(workspace, conflicts_only=True)]
+    parts: list[str] = []
     room = min(WHOLE_FILE, context.room)
-    for path in dict.fromkeys(filter(None, (ask.path, *ask.files))):
+    for path in ask.paths:
         try:
             parts.append(await _file(context, ask, path, room))
             room = max(room - len(parts[-1]), room // 2)
@@ -39,7 +40,9 @@ async def first_message(context: Context, ask: Ask, warn: Callable[[str], None])
         current = [d for d in await context.user.diagnostics() if d.path == ask.path] if ask.path else []
         current.sort(key=lambda d: (d.severity != "error", abs(d.line - (ask.line or 0))))
         parts.append(diagnostics_text(workspace, [*ask.diagnostics, *current], 10 + len(ask.diagnostics)))
-    return "\n".join(filter(None, parts))
+    return "\n".join(
+        filter(None, [_decisions(workspace), draft_state(workspace, conflicts_only=True), *parts])
+    )
 
 
 async def attachments(context: Context, ask: Ask, warn: Callable[[str], None]) -> list[str]:
@@ -48,7 +51,7 @@ async def attachments(context: Context, ask: Ask, warn: Callable[[str], None]) -
         try:
             if not (text := await attachment(context, mention)):
                 raise DraftlineError("It names no file or definition.")
-            parts.append(clip(text, context.room))
+            parts.append(clip(text, context.room + FRAMING))
         except DraftlineError as error:
             warn(f"@{mention} was not attached. {error}")
     return parts

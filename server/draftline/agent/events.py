@@ -19,12 +19,13 @@ Outcome = Literal["done", "stopped", "failed"]
 
 @dataclass(frozen=True)
 class Asked:
-    """A turn begins. `file` is the name of the file at hand."""
+    """A turn begins. `file` is the name of the file at hand, and `files` those of others that were attached."""
 
     turn: int
     prompt: str
     file: str = ""
     read_only: bool = False
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,12 @@ class Withdrawn:
 
 @dataclass(frozen=True)
 class Ended:
+    """`changed` names the files in which this turn left hunks."""
+
     turn: int
     outcome: Outcome
     text: str = ""
+    changed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

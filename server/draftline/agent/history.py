@@ -69,11 +69,14 @@ class History:
     def unfinished(self) -> str | None:
         """This client's last conversation, if it has hunks pending or broke off in mid-turn."""
         last = next((listed for listed in self.conversations() if listed.client == self.client), None)
-        query = "SELECT event FROM events WHERE conversation = ? ORDER BY number DESC LIMIT 1"
         if not last:
             return None
-        ended = json.loads(self._db.execute(query, (last.id,)).fetchone()[0])["type"] == "ended"
-        return last.id if last.pending or not ended else None
+        (edge,) = self._db.execute(
+            "SELECT json_extract(event, '$.type') AS type FROM events"
+            " WHERE conversation = ? AND type IN ('asked', 'ended') ORDER BY number DESC LIMIT 1",
+            (last.id,),
+        ).fetchone()
+        return last.id if last.pending or edge == "asked" else None
 
     def find(self, id: str) -> str:
         """The conversation with this id, or with `last` the newest."""
@@ -90,9 +93,9 @@ class History:
         rows = self._db.execute("SELECT file FROM proposals WHERE conversation = ? ORDER BY rowid", (id,))
         return [json.loads(file) for (file,) in rows]
 
-    def append(self, id: str, event: Stored) -> None:
+    def append(self, id: str, events: list[Stored]) -> None:
         with self._db as db:
-            if isinstance(event, Asked):
+            if isinstance(event := events[0], Asked):
                 self.hold(id)
                 title = redact(" ".join(event.prompt.split()), self.secrets)[:80]
                 db.execute(
@@ -100,7 +103,8 @@ class History:
                     " SET updated = excluded.updated, client = excluded.client",
                     (id, self.project, self.client, title.encode(errors="replace").decode(), time.time()),
                 )
-            db.execute("INSERT INTO events VALUES (NULL, ?, ?)", (id, self._json(to_record(event))))
+            rows = [(id, self._json(to_record(event))) for event in events]
+            db.executemany("INSERT INTO events VALUES (NULL, ?, ?)", rows)
 
     def save(self, id: str, files: dict[str, Snapshot | None]) -> None:
         with self._db as db:

@@ -31,7 +31,7 @@ def is_question(prompt: str) -> bool:
 def named_files(workspace: Workspace, ask: Ask) -> list[Path]:
     """Files that the prompt names: those that exist, and those that it may ask to create."""
     paths = []
-    at_hand = {path.name: path for path in filter(None, (ask.path, *ask.files))}
+    at_hand = {path.name: path for path in ask.paths}
     for name in FILE_NAME.findall(ask.prompt):
         try:
             path = at_hand.get(name) or workspace.gate.resolve(name)

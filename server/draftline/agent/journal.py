@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from draftline.agent.events import Asked, Event, Notice, Stored
+from draftline.agent.events import Asked, Event, Found, Notice, Stored
 from draftline.agent.history import History
 from draftline.errors import DraftlineError
 from draftline.workspace.snapshot import Snapshot, restore, snapshot
@@ -33,10 +33,14 @@ class Journal:
         """Run a method of History after every write so far."""
         return await asyncio.wrap_future(self._thread.submit(function, *arguments))
 
-    def record(self, event: Stored) -> None:
+    def record(self, event: Stored, found: list[Found]) -> None:
         if isinstance(event, Asked):
             self.id = self.id or os.urandom(4).hex()
-        self._write(self.history.append, self.id, event)
+        if not self.id:
+            return  # A check can run before any turn.
+        self._write(
+            self.history.append, self.id, [event, *found] if isinstance(event, Asked) else [*found, event]
+        )
         if self._owner != self.id:
             self._write(self.history.hand_over, self._owner, self.id)
             self._owner = self.id

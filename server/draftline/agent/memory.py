@@ -1,6 +1,5 @@
 """What the agent holds of one conversation. A new or resumed conversation gets a fresh one."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,30 +23,29 @@ class Memory:
     # Rules are only added, and tools are fixed, so that the start of a request seldom changes.
     rule_files: dict[Path, None] = field(default_factory=dict)
     extra_tools: list[Tool] | None = None
-    met: set[str] = field(default_factory=set)
+    met: set[Path] = field(default_factory=set)
     recent: list[Path] = field(default_factory=list)
     last_ask: Ask | None = None
 
-    def meet(self, workspace: Workspace, paths: Iterable[Path]) -> list[Found]:
+    def meet(self, workspace: Workspace) -> list[Found]:
         """The user's text of each small file that is new to this conversation."""
         found = []
-        for path in paths:
-            name = workspace.gate.name(path)
-            if name not in self.met and workspace.gate.allows(path):
-                self.met.add(name)
+        for path in (*(self.last_ask.paths if self.last_ask else ()), *self.seen, *workspace.draft.files):
+            if path not in self.met and workspace.gate.allows(path):
+                self.met.add(path)
                 try:
                     lines = workspace.draft.user_lines(path)
                 except DraftlineError:
                     continue
                 if lines is not None and len(text := "".join(lines[:FOUND_LIMIT])) < FOUND_LIMIT:
-                    found.append(Found(name, text))
+                    found.append(Found(workspace.gate.name(path), text))
         return found
 
 
-def recalled(events: list[Event]) -> Memory:
+def recalled(events: list[Event], root: Path | None) -> Memory:
     memory = Memory()
     for event in standing(events):
         memory.conversation.add(event)
         if isinstance(event, Found):
-            memory.met.add(event.name)
+            memory.met.add((root or Path()) / event.name)
     return memory

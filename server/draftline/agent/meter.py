@@ -13,9 +13,14 @@ ROLES = ("user", "assistant", "tool")
 class Meter:
     """Counts characters, and learns from each reply's usage how many tokens they make."""
 
-    window: int = 0
+    declared: int = 0  # the window that the model claims
+    refused: int = 0  # a size that it has turned down
     system: int = 0
     tokens_per_character: float = 0.3
+
+    @property
+    def window(self) -> int:
+        return min(self.declared, self.refused or self.declared)
 
     @property
     def room(self) -> int:

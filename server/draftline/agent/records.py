@@ -14,7 +14,9 @@ def to_record(event: Stored) -> dict[str, Any]:
 
 
 def from_record(record: dict[str, Any]) -> Stored:
-    fields = dict(record)
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in record.items()
+    }
     kind = TYPES[fields.pop("type")]
     if kind is Replied:
         calls = tuple(ToolCall(**call) for call in fields["message"]["calls"])

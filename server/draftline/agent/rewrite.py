@@ -40,7 +40,7 @@ async def rewrite_code(turn: Turn, feedback: str = "") -> None:
         diagnostics_text(workspace, ask.diagnostics, 5),
     ]
     named = named_files(workspace, ask)
-    at_hand = [workspace.gate.resolve(workspace.gate.name(p)) for p in filter(None, (ask.path, *ask.files))]
+    at_hand = [workspace.gate.resolve(workspace.gate.name(p)) for p in ask.paths]
     if not (at_hand or named):
         at_hand = [path for path in turn.recent if workspace.draft.text(path) is not None]
     paths = list(dict.fromkeys([*at_hand, *named]))[:MOST_FILES]

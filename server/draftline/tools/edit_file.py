@@ -18,7 +18,7 @@ SMALL = 20_000
 async def edit_file(
     context: Context, path: str, old_str: str, new_str: str, replace_all: bool = False
 ) -> str:
-    """Replace old_str, copied from the file, which must match one place unless replace_all."""
+    """Replace exact text, which must be unique unless replace_all."""
     file = context.workspace.gate.resolve(path)
 
     def change(text: str | None) -> str:

@@ -14,7 +14,7 @@ LIMIT = 200
 
 @tool()
 async def list_files(context: Context, path: str | None = None) -> str:
-    """List files under a folder, or matching a glob."""
+    """List a folder or glob."""
     gate = context.workspace.gate
     name, pattern = listing.split_glob(path or ".")
     if not gate.roots:

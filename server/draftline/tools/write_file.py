@@ -8,7 +8,7 @@ from draftline.workspace.matching import rewrite
 
 @tool(edits=True)
 async def write_file(context: Context, path: str, content: str) -> str:
-    """Create a file, or replace one that you have read whole."""
+    """Create a file, or replace one you have read whole."""
     file = context.workspace.gate.resolve(path)
     seen = context.seen.get(file)
 

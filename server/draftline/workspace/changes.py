@@ -3,6 +3,7 @@
 import difflib
 import os
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,14 +18,18 @@ MOST_FILES = 100
 def uncommitted(gate: Gate, unsaved: dict[Path, bytes | None]) -> str:
     """A unified diff of the files that the gate allows. Blocks: use a thread.
 
-    `git diff` and `git status` would run filters and hooks that the repository configures,
-    so git only lists and prints stored objects here.
+    `git diff` would run programs that the repository configures, so git only lists files and
+    prints stored objects here.
     """
     if not gate.roots:
         raise DraftlineError("@diff needs an open folder.")
     root = gate.roots[0]
     parts: list[str] = []
-    changed = os.fsdecode(_git(root, "diff-index", "--name-only", "--relative", "-z", "HEAD")).split("\0")
+    # Even listing runs a file through its filter when the file's time says nothing.
+    keys = os.fsdecode(_git(root, "config", "--list", "--name-only", "-z")).split("\0")
+    filters = [key for key in keys if key.startswith("filter.")]
+    listing = ("diff-index", "--name-only", "--relative", "--ignore-submodules", "-z", "HEAD")
+    changed = os.fsdecode(_git(root, *listing, off=filters)).split("\0")
     tracked = set(os.fsdecode(_git(root, "ls-files", "-z")).split("\0"))
     buffered = [name for name in map(gate.name, unsaved) if name in tracked]
     for name in sorted({*filter(None, changed), *buffered}):
@@ -50,10 +55,12 @@ def _diff(name: str, before: str, after: str) -> str:
     return "\n".join(difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm=""))
 
 
-def _git(root: Path, *arguments: str) -> bytes:
-    # No fsmonitor program, and no fetch of a missing object.
-    command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]
-    environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": "none"}
+def _git(root: Path, *arguments: str, off: Sequence[str] = ()) -> bytes:
+    """With the settings in `off` blank, no fsmonitor program, and no fetch of a missing object."""
+    command, off = ["git", *arguments], ["core.fsmonitor", *off]
+    environment = os.environ | {"GIT_ALLOW_PROTOCOL": "none", "GIT_CONFIG_COUNT": str(len(off))}
+    for n, key in enumerate(off):
+        environment |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": ""}
     try:
         return subprocess.run(
             command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=True

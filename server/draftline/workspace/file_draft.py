@@ -101,6 +101,12 @@ class FileDraft:
             for hunk in self.hunks:
                 hunk.start, hunk.end = 0, len(self.base)
             self._settle(list(self.hunks))
+        elif (old, self.base) in (([], ["\n"]), (["\n"], [])):
+            # Neovim shows an empty file as one blank line.
+            for hunk in self.clean[:1]:
+                hunk.new = tuple(applied(old, self.clean))
+                hunk.start, hunk.end, hunk.old = 0, len(self.base), tuple(self.base)
+                self.hunks = [hunk]
         elif old != self.base:
             self.follow(Splice(0, old, self.base))
         self.look_for_awaited()

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -131,6 +131,7 @@ class Review:
         if not hunks:
             return
         base, existed = list(file.base), file.exists
+        placed = {hunk: replace(hunk) for hunk in hunks}  # The hunks move as their own edit arrives.
         file.expect(hunks)
         try:
             await editor.edit(file, hunks)
@@ -138,7 +139,7 @@ class Review:
             file.stop_expecting()
             self.workspace.draft.keep(file, edited=False)
             left = set(file.hunks)
-            hunks = [hunk for hunk in hunks if hunk not in left]
+            hunks = [placed[hunk] for hunk in hunks if hunk not in left]
             for turn in {hunk.turn for hunk in hunks}:
                 without = "".join(applied(base, (hunk for hunk in hunks if hunk.turn != turn)))
                 self._record(
