@@ -48,7 +48,7 @@ end
 ---@param params table
 ---@param on_failure? fun()
 function M.send(params, on_failure)
-  if not params.prompt then
+  if not (params.prompt or params.named) then
     return vim.ui.input({
       prompt = params.readOnly and "Ask (read-only): " or "Ask agent: ",
       completion = "customlist,v:lua.require'draftline.ask'.complete_line",

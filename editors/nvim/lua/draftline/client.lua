@@ -88,11 +88,8 @@ local function start(root)
   vim.tbl_map(say.warning, select(2, config.get()))
   if type(settings.cmd) == "table" and vim.fn.executable(settings.cmd[1]) == 0 then
     gave_up = true
-    return say.error(
-      ("Cannot run `%s`. Install the server, then run `draftline install nvim` or set the option `cmd`."):format(
-        settings.cmd[1]
-      )
-    )
+    local remedy = "Install the server, then run `draftline install nvim` or set the option `cmd`."
+    return say.error(("Cannot run `%s`. %s"):format(settings.cmd[1], remedy))
   end
   local id = vim.lsp.start(settings, { attach = false, reuse_client = settings.reuse_client })
   if id then
@@ -138,7 +135,7 @@ M.on_exit = vim.schedule_wrap(function(code, signal, id)
   if gave_up then
     say.error("The server stopped. See :checkhealth draftline, then run :Draftline restart.")
   else
-    say.warning("The server crashed and was restarted. :Draftline history has your conversation.")
+    say.warning("The server crashed and was restarted.")
     start(root)
   end
 end)

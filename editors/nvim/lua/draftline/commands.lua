@@ -92,7 +92,7 @@ M.subcommands = {
   toggle = plain(panel.toggle),
   resend = with_text(resend, mentions),
   image = with_text(function(path)
-    ask.attach_image(path and vim.fs.abspath(vim.fs.normalize(path:gsub("\\ ", " "))))
+    ask.attach_image(path and vim.fs.abspath(vim.fs.normalize((path:gsub("\\ ", " ")))))
   end, function(lead)
     return vim.fn.getcompletion(lead, "file")
   end),

@@ -79,11 +79,8 @@ end
 ---@param on_done? fun()
 function M.apply(argument, on_done)
   local give_back = files.borrow()
-  client.command("accept", argument, function(outcome)
+  client.command("accept", argument, function()
     give_back()
-    if #outcome.skipped > 0 then
-      say.warning(describe.count(#outcome.skipped, "hunk") .. " left pending. See :Draftline list.")
-    end
     return on_done and on_done()
   end, give_back)
 end

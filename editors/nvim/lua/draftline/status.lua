@@ -6,6 +6,7 @@ local state = require("draftline.state")
 local M = {}
 
 local CELLS = 10
+local FILLS = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }
 local ROLES = {
   { "system", "DraftlineContextSystem" },
   { "user", "DraftlineContextUser" },
@@ -26,23 +27,26 @@ local function activity()
   end
 end
 
----The window's use by role. Any role that is there gets a cell.
-local function context_bar(highlight)
+---The context window's use by role. A role's last cell is filled to the height of what is left over.
+local function context_bar(highlight, label)
   local context, bar, left = state.status.context, "", CELLS
-  if not context then
-    return nil
-  end
   for index, role in ipairs(ROLES) do
-    local tokens = context[role[1]]
-    local share = (context.window or 0) > 0 and tokens / context.window or 0
-    local cells = tokens > 0 and math.max(math.floor(share * CELLS + 0.5), 1) or 0
-    cells = math.min(cells, left - (#ROLES - index))
-    bar, left = bar .. item({ ("━"):rep(cells), role[2] }, highlight), left - cells
+    local eighths =
+      math.min(math.ceil(context[role[1]] / context.window * CELLS * 8), (left - #ROLES + index) * 8)
+    local cells = FILLS[8]:rep(math.floor(eighths / 8)) .. (FILLS[eighths % 8] or "")
+    bar, left = bar .. item({ cells, role[2] }, highlight), left - math.ceil(eighths / 8)
   end
-  return bar
-    .. item({ ("─"):rep(left), "DraftlineContextFree" }, highlight)
-    .. " %<"
-    .. literal(context.label)
+  return ("%s%s %s"):format(
+    bar,
+    item({ FILLS[1]:rep(left), "DraftlineContextFree" }, highlight),
+    literal(label)
+  )
+end
+
+---Nil before the first turn.
+local function context_label()
+  local context = state.status.context
+  return context and context.window > 0 and context.label or nil
 end
 
 ---@param options { highlight?: boolean, context?: boolean }
@@ -54,7 +58,8 @@ function M.line(options)
   add(activity())
   add(hunks > 0 and { describe.count(hunks, "hunk") })
   add(describe.badge())
-  parts[#parts + 1] = options.context and context_bar(options.highlight) or nil
+  parts[#parts + 1] = options.context and context_label() and context_bar(options.highlight, context_label())
+    or nil
   return table.concat(parts, " · ")
 end
 
@@ -65,7 +70,11 @@ function M.chat_bar()
 end
 
 function M.prompt_bar()
-  return " " .. (context_bar(true) or "")
+  local label = context_label()
+  if label and vim.api.nvim_strwidth(label) + CELLS + 2 > vim.api.nvim_win_get_width(0) then
+    label = label:gsub(" tokens", "")
+  end
+  return label and (" %s%%<"):format(context_bar(true, label)) or " New conversation"
 end
 
 return M
