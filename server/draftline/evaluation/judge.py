@@ -28,6 +28,8 @@ class Attempt:
     steps: int = 0
     tokens: int = 0
     ms: int = 0
+    halt: str = ""  # why a limit ended the turn early
+    warnings: tuple[str, ...] = ()
 
 
 async def judge(task: Task, attempt: Attempt, *, unsandboxed: bool = False) -> list[str]:
@@ -36,6 +38,23 @@ async def judge(task: Task, attempt: Attempt, *, unsandboxed: bool = False) -> l
     if task.expect.check and (failure := await _check(task, attempt.files, unsandboxed)):
         failures.append(failure)
     return failures
+
+
+async def verify(task: Task, *, unsandboxed: bool = False) -> list[str]:
+    """Why the task is no fair test: doing nothing passes it, or its own solution does not."""
+    if not task.solution:
+        return ["there is no [solution] to verify the task with"]
+    # A solution is text, so it shows nothing about the flow.
+    task = task.model_copy(update={"expect": task.expect.model_copy(update={"calls": []})})
+    kept = {name: text for name, text in task.files.items() if name not in task.expect.absent}
+    solved = Attempt(kept | task.solution.files, task.solution.answer)
+    faults = [
+        f"the solution fails {failure}" for failure in await judge(task, solved, unsandboxed=unsandboxed)
+    ]
+    echo = "\n".join([*(prompt.text for prompt in task.prompts), *task.files.values()])
+    if not await judge(task, Attempt(task.files, echo), unsandboxed=unsandboxed):
+        faults.append("the task passes with no edit and an answer that only repeats the prompt and the files")
+    return faults
 
 
 async def require_sandbox(shadow: Shadow, unsandboxed: bool) -> None:
@@ -49,6 +68,8 @@ async def require_sandbox(shadow: Shadow, unsandboxed: bool) -> None:
 
 def _flow(task: Task, attempt: Attempt) -> Iterator[str]:
     expect = task.expect
+    if attempt.halt:
+        yield f"the agent did not finish: {attempt.halt}"
     called = iter(attempt.calls)
     if not all(name in called for name in expect.calls):
         got = ", ".join(attempt.calls) or "none"
@@ -77,8 +98,12 @@ def _answer(task: Task, answer: str) -> Iterator[str]:
 
 def _text(task: Task, files: dict[str, str]) -> Iterator[str]:
     expect = task.expect
-    if expect.no_edits and (changed := {name for name, _ in files.items() ^ task.files.items()}):
-        yield f"no_edits: changed {', '.join(sorted(changed))}"
+    changed = {name for name, _ in files.items() ^ task.files.items()}
+    got = ", ".join(sorted(changed)) or "nothing"
+    if expect.no_edits and changed:
+        yield f"no_edits: changed {got}"
+    if expect.changes and changed != set(expect.changes):
+        yield f"changes: expected {', '.join(sorted(expect.changes))}; changed {got}"
     for name in expect.absent:
         if name in files:
             yield f"absent: {name} exists"
@@ -96,10 +121,7 @@ def _text(task: Task, files: dict[str, str]) -> Iterator[str]:
 async def _check(task: Task, files: dict[str, str], unsandboxed: bool) -> str:
     with tempfile.TemporaryDirectory(prefix="draftline-check-") as folder:
         root = Path(folder).resolve()
-        try:
-            write_files(root, files | task.hidden)
-        except (FileExistsError, IsADirectoryError, NotADirectoryError):
-            return "check: a file of the result is in the way of a hidden file"
+        write_files(root, files | task.hidden)
         with closing(Shadow(Workspace([root]))) as shadow:
             await require_sandbox(shadow, unsandboxed)
             result = await shadow.run(Command(task.expect.check), seconds=CHECK_SECONDS)

@@ -2,24 +2,43 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
-from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Annotated, Self
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Final, Literal, Self
 
 import tomli_w
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from draftline.errors import DraftlineError
 
-VERSION = 1
+VERSION: Final = 1
+
+
+def is_inside(name: str) -> bool:
+    """Whether this is the one spelling of a path under a project, on every system."""
+    path = PurePosixPath(name)
+    plain = bool(path.parts) and str(path) == name and name.isprintable() and not set(name) & set("\\:")
+    return plain and not path.is_absolute() and ".." not in path.parts
 
 
 def _inside(name: str) -> str:
-    path = PurePosixPath(name)
-    plain = path.parts and str(path) == name and "\\" not in name and "\0" not in name
-    if not plain or PureWindowsPath(name).anchor or ".." in path.parts:
+    if not is_inside(name):
         raise ValueError("name a file inside the task's project, such as src/a.py")
     return name
+
+
+def _said(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
 
 
 def _compiles(pattern: str) -> str:
@@ -40,6 +59,23 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
+class Prompt(_Table):
+    text: Annotated[str, AfterValidator(_said)]
+    attach: list[Name] = []
+    read_only: bool = False
+
+
+def _prompt(given: object) -> object:
+    return {"text": given} if isinstance(given, str) else given
+
+
+class Settings(_Table):
+    """Only what cannot choose an endpoint or spend more than the user's own settings allow."""
+
+    check: str = ""
+    check_tries: Annotated[int, Field(ge=0)] | None = None
+
+
 class Expect(_Table):
     check: str = ""
     calls: list[str] = []
@@ -47,6 +83,7 @@ class Expect(_Table):
     answer_contains: list[str] = []
     answer_matches: Pattern = ""
     no_edits: bool = False
+    changes: list[Name] = []
     equals: dict[Name, str] = {}
     contains: dict[Name, list[str]] = {}
     lacks: dict[Name, list[str]] = {}
@@ -64,10 +101,12 @@ class Solution(_Table):
 
 
 class Task(_Table):
-    version: int
+    version: Literal[1]
     tags: list[str] = []
-    prompts: Annotated[list[str], Field(min_length=1)]
-    attach: list[Name] = []
+    prompts: Annotated[list[Annotated[Prompt, BeforeValidator(_prompt)]], Field(min_length=1)]
+    attach: list[Name] = []  # to the first prompt
+    allow: list[Literal["commands", "tools"]] = []
+    settings: Settings = Settings()
     files: dict[Name, str] = {}
     expect: Expect
     hidden: dict[Name, str] = {}  # laid over the result for the check alone
@@ -75,7 +114,7 @@ class Task(_Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if missing := [name for name in self.attach if name not in self.files]:
+        if missing := [name for name in (*self.attach, *self.prompts[0].attach) if name not in self.files]:
             raise ValueError(f"attach names {missing[0]}, which is not in [files]")
         names = self.files.keys() | self.hidden.keys()
         if clash := names & {str(folder) for name in names for folder in PurePosixPath(name).parents}:
@@ -92,14 +131,34 @@ def load_task(path: Path) -> Task:
         raise DraftlineError(f"Cannot read the task {path}: {error}") from error
     if isinstance(version := table.get("version"), int) and version > VERSION:
         raise DraftlineError(f"{path} is a version {version} task. Upgrade Draftline to run it.")
+    return valid_task(table, str(path))
+
+
+def valid_task(table: dict[str, Any], source: str) -> Task:
     try:
         return Task.model_validate(table)
     except ValidationError as error:
-        faults = (
-            f"{'.'.join(map(str, fault['loc'])) or 'task'}: {fault['msg'].removeprefix('Value error, ')}"
-            for fault in error.errors()
-        )
-        raise DraftlineError(f"{path} is not a valid task. {'; '.join(faults)}") from error
+        faults = (_fault(fault) for fault in error.errors())
+        raise DraftlineError(f"{source} is not a valid task: {'; '.join(faults)}.") from error
+
+
+def _fault(fault: Mapping[str, Any]) -> str:
+    place, kind = fault["loc"], fault["type"]
+    key = ".".join(str(part) for part in place if part != "[key]")
+    if kind == "extra_forbidden":
+        tables: dict[int | str, type[_Table]] = {
+            "prompts": Prompt,
+            "settings": Settings,
+            "expect": Expect,
+            "solution": Solution,
+        }
+        known = (tables[place[0]] if place[1:] else Task).model_fields
+        return f"{key} is unknown (use {', '.join(known)})"
+    if kind == "missing":
+        return f"{key} is missing"
+    if kind in ("string_type", "list_type") and isinstance(fault["input"], dict):
+        return f"{key}: it is a table (put a name with a dot in quotes)"
+    return ": ".join(filter(None, (key, fault["msg"].removeprefix("Value error, "))))
 
 
 def find_tasks(paths: Iterable[Path]) -> dict[Path, Task]:
@@ -115,6 +174,7 @@ def find_tasks(paths: Iterable[Path]) -> dict[Path, Task]:
 
 def dump_task(task: Task) -> str:
     table = task.model_dump(exclude_defaults=True)
+    table["prompts"] = [prompt if len(prompt) > 1 else prompt["text"] for prompt in table["prompts"]]
     text = tomli_w.dumps(table, multiline_strings=True)
     # Multi-line strings read better, but turn CRLF into LF.
     return text if tomllib.loads(text) == table else tomli_w.dumps(table)
@@ -122,5 +182,8 @@ def dump_task(task: Task) -> str:
 
 def write_files(root: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text.encode())
+        try:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(text.encode(errors="replace"))
+        except OSError as error:
+            raise DraftlineError(f"Cannot write {name} in the task's project: {error.strerror}.") from error
