@@ -16,6 +16,8 @@ if __name__ == "__main__":
     params.hostnames = ["127.0.0.1"]
     params.port = int(port)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = int(threads)
+    # On a CPU, flash attention halves the speed of checking guessed tokens.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.n_ctx = 8192
     params.n_parallel = 1
     params.cache_ram_mib = 2048

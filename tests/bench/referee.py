@@ -38,14 +38,18 @@ class Referee(HTTPServer):
 
     def complete(self, request: dict) -> dict:
         left = MAX_TASK_TOKENS - sum(e["usage"].get("completion_tokens", 0) for e in self.exchanges)
-        if left <= 0 or len(self.exchanges) >= MAX_STEPS:
+        if self.exhausted or left <= 0 or len(self.exchanges) >= MAX_STEPS:
             self.exhausted = True
             return {"message": {"content": ""}, "finish_reason": "stop", "usage": {}}
         body = {k: v for k, v in request.items() if k not in ("stream_options", "max_completion_tokens")}
         body |= {"stream": False, "temperature": 0, "max_tokens": min(left, MAX_REPLY_TOKENS)}
         try:
-            reply = self._reply(json.dumps(body).encode())
+            reply = self.reply(json.dumps(body).encode())
             exchange = reply["choices"][0] | {"usage": reply["usage"], "timings": reply["timings"]}
+            if exchange["finish_reason"] == "length":
+                # aider drops a cut reply whole. The limit is ours, so what came before it counts.
+                self.exhausted = True
+                exchange["finish_reason"] = "tool_calls" if exchange["message"].get("tool_calls") else "stop"
         except urllib.error.HTTPError as error:
             exchange = {"error": json.load(error)["error"], "usage": {}}
         except OSError as error:
@@ -54,7 +58,7 @@ class Referee(HTTPServer):
         self.exchanges.append(exchange | {"request": request})
         return exchange
 
-    def _reply(self, body: bytes) -> dict:
+    def reply(self, body: bytes) -> dict:
         """Decoding is greedy, so a request that was answered before need not cost model time again."""
         kept = self.replies / f"{hashlib.sha256(body).hexdigest()}.json"
         if not kept.exists():

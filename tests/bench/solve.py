@@ -50,7 +50,7 @@ def attempt(agent: str, task: Task, upstream: str, replies: Path) -> dict:
         project = Path(scratch, "project")
         project.mkdir()
         write_files(project, task.files)
-        start = launch(agent, Path(scratch, "home"), referee.url, prompt, task.attach, small=True)
+        start = launch(agent, Path(scratch, "home"), referee.url, prompt.text, task.attach, small=True)
         # pi runs the model's commands unasked. They can write only here, and cannot see the tasks' checks.
         sandbox = [
             *("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid"),
@@ -98,7 +98,8 @@ def results(gguf: Path) -> Path:
 
 def kept(gguf: Path, agent: str, path: Path, task: Task) -> Path:
     """Where an attempt is kept. A task that the agent would see differently is attempted again."""
-    seen = hashlib.sha256(json.dumps([task.prompts, task.attach, task.files]).encode()).hexdigest()
+    prompts = [prompt.text for prompt in task.prompts]
+    seen = hashlib.sha256(json.dumps([prompts, task.attach, task.files]).encode()).hexdigest()
     return results(gguf) / path.parent.name / agent / f"{path.stem}.{seen[:8]}.json"
 
 

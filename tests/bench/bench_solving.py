@@ -1,0 +1,36 @@
+"""Draftline, pi 1.11.0 and aider 0.86.2 attempt the 32 tasks in `tests/tasks/held_out`.
+
+Draftline's prompts were tuned on the other half only. All three talk to the same llama.cpp server, at
+temperature 0, with one attempt a task. A task may take 6 requests and 1,024 generated tokens, 512 in one
+reply; time is not limited. A reply that reaches the limit is the task's last, and is passed on as if
+finished, so the edits in it count. Draftline runs in `rewrite` mode and aider in its `whole` format. pi has
+only tool calls, so the server's chat template is extended to show tools.
+Brackets hold 95% Wilson intervals.
+"""
+
+import os
+from pathlib import Path
+
+from agents import AGENTS, leave_the_network
+from draftline.evaluation.report import wilson
+from figures import Figure
+from page import US
+from solve import score, solve
+
+
+def run() -> dict[str, Figure]:
+    leave_the_network()
+    gguf = Path(os.environ["BENCH_GGUF"])
+    solve(gguf, ["pi", "aider"], "held_out", threads=1)
+    # Draftline may have changed. Where its requests have not, the kept replies make this quick.
+    solve(gguf, ["draftline"], "held_out", threads=1, again=True)
+    shares, intervals = {}, {}
+    for agent in AGENTS:
+        name = US if agent == "draftline" else agent
+        scored = score(gguf, agent, "held_out")
+        failed = sum(map(bool, scored.values()))
+        shares[name] = 100 * failed / len(scored)
+        intervals[name] = tuple(100 * share for share in wilson(failed, len(scored)))
+    ours = shares.pop(US)
+    figure = Figure(ours, shares, min(shares.values()) / 2, "half the best peer's", intervals)
+    return {f"tasks failed with {gguf.stem.rpartition('--')[2]}, %": figure}
