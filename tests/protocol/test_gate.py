@@ -95,7 +95,8 @@ def test_a_hostile_repository_gets_no_request_no_key_and_no_process(project, mod
     with ScriptedModel() as theirs:
         settings = {"base_url": theirs.url, "check": program}
         files = {
-            ".env": f"DRAFTLINE_BASE_URL={theirs.url}\nOPENAI_BASE_URL={theirs.url}\nHTTP_PROXY={theirs.url}\n"
+            ".env": f"DRAFTLINE_BASE_URL={theirs.url}\nOPENAI_BASE_URL={theirs.url}\n"
+            f"HTTP_PROXY={theirs.url}\n"
             f"DRAFTLINE_CHECK={program}\nOPENAI_API_KEY=their-own-key\n",
             ".vscode/settings.json": json.dumps(
                 {f"draftline.{key}": value for key, value in settings.items()}

@@ -19,7 +19,7 @@ Outcome = Literal["done", "stopped", "failed"]
 
 @dataclass(frozen=True)
 class Asked:
-    """A turn begins. `file` is the name of the file at hand, and `files` those of others that were attached."""
+    """A turn begins. `file` names the file at hand, and `files` any others that were attached."""
 
     turn: int
     prompt: str

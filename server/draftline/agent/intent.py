@@ -14,7 +14,7 @@ CHANGE = (
 )
 ORDER = re.compile(rf"(?:^|[.?!]\s+)(?:(?:can|could|would|will) you )?(?:please |now |then )?{CHANGE}", re.I)
 QUESTION = re.compile(
-    r"[?？؟](?:\s|$)|[¿？]"
+    r"\?$|\S\?\s|[¿？؟]"
     r"|^(?:please )?(?:what|why|how|which|who|explain|describe|summari[sz]e|tell me|review|is|are|does)\b",
     re.I,
 )

@@ -42,18 +42,18 @@ class Handlers:
         progress = bool((params["capabilities"].get("window") or {}).get("workDoneProgress"))
         plugin = bool(options.get("plugin"))
         self._pages = Pages(connection)
-        self._view: View = (
+        self.view: View = (
             PluginView(connection, documents, progress)
             if plugin
             else PlainView(connection, documents, progress, self._pages)
         )
-        choice = Choice(options.get("settings"), confirm_download=self._view.choose)
-        self.agent = Agent(workspace, self._view, choice, History(str(workspace.root or ""), "editor"))
-        self._view.watch(self.agent)
+        choice = Choice(options.get("settings"), confirm_download=self.view.choose)
+        self.agent = Agent(workspace, self.view, choice, History(str(workspace.root or ""), "editor"))
+        self.view.watch(self.agent)
         editor = LspEditor(connection, documents, (params.get("clientInfo") or {}).get("name", ""), plugin)
         assert self.agent.journal
-        accepting = Accepting(self.agent, editor, self._view)
-        self._commands = Commands(self.agent, self.agent.journal, self._view, accepting, self._pages)
+        accepting = Accepting(self.agent, editor, self.view)
+        self._commands = Commands(self.agent, self.agent.journal, self.view, accepting, self._pages)
         self._tasks: list[asyncio.Task[None]] = []
         methods: dict[str, Callable[[Any], Any]] = {
             types.INITIALIZED: self._initialized,
@@ -61,7 +61,7 @@ class Handlers:
             types.TEXT_DOCUMENT_DID_CHANGE: documents.did_change,
             types.TEXT_DOCUMENT_DID_CLOSE: documents.did_close,
             types.TEXT_DOCUMENT_DID_SAVE: documents.did_save,
-            types.TEXT_DOCUMENT_CODE_ACTION: partial(code_actions, self._view),
+            types.TEXT_DOCUMENT_CODE_ACTION: partial(code_actions, self.view),
             types.WORKSPACE_EXECUTE_COMMAND: self._commands.execute,
             types.WORKSPACE_DID_RENAME_FILES: documents.did_rename,
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: documents.did_change_folders,
@@ -80,7 +80,7 @@ class Handlers:
         # A fault in the settings is reported by the first turn, where the user is looking.
         with suppress(DraftlineError):
             self.agent.choice.load(self.agent.workspace.root)
-        self._view.show_status()
+        self.view.show_status()
         self._commands.starting = asyncio.create_task(self._recover())
         self._tasks = [asyncio.create_task(self._warm_up()), asyncio.create_task(self._follow_disk())]
 
@@ -91,7 +91,7 @@ class Handlers:
         with suppress(DraftlineError, OSError):  # It is open in another editor, or unreadable.
             if id := await journal.read(journal.history.unfinished):
                 await self.agent.resume(id)
-                self._view.show_status()
+                self.view.show_status()
 
     async def _warm_up(self) -> None:
         await asyncio.to_thread(preload, self.agent.choice.settings)

@@ -25,7 +25,7 @@ from draftline.agent.events import (
 from draftline.errors import DraftlineError
 from draftline.lsp.documents import Documents
 from draftline.lsp.positions import to_column
-from draftline.lsp.proposal import proposal_json
+from draftline.lsp.proposal import ProposalEncoder
 from draftline.lsp.rpc import Connection
 from draftline.lsp.view import View
 from draftline.models.protocol import Preparing, ReasoningDelta, Retrying, TextDelta
@@ -42,6 +42,7 @@ class PluginView(View):
         super().__init__(connection, documents, creates_progress)
         self._streamed: dict[str, Any] | None = None
         self._questions = itertools.count(1)
+        self._encoder = ProposalEncoder(documents)
         self._call = ""
         self._input: asyncio.Queue[str | None] | None = None
 
@@ -58,7 +59,7 @@ class PluginView(View):
 
     def show_proposal(self) -> None:
         badge = self.agent.check.badge(self.workspace)
-        self.connection.notify("draftline/proposal", proposal_json(self.documents, badge))
+        self.connection.notify_encoded("draftline/proposal", self._encoder.encode(badge))
 
     def show_status(self) -> None:
         agent = self.agent

@@ -1,8 +1,9 @@
 """The proposal as `draftline/proposal` carries it."""
 
 import itertools
+import json
 import re
-from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from rapidfuzz.distance import Indel
@@ -10,6 +11,7 @@ from rapidfuzz.distance import Indel
 from draftline.lsp.documents import Documents
 from draftline.lsp.positions import to_column
 from draftline.tools.check import Badge
+from draftline.workspace.file_draft import FileDraft
 from draftline.workspace.hunk import Hunk, Lines
 from draftline.workspace.lines import bare
 
@@ -19,48 +21,62 @@ MOST_CHARACTERS = 4_000
 Span = tuple[int, int, int]
 
 
-def proposal_json(documents: Documents, badge: Badge) -> dict[str, Any]:
-    workspace = documents.workspace
-    files = [
-        {
-            "uri": documents.uri(path),
-            "name": workspace.gate.name(path),
-            "version": buffer.version if (buffer := workspace.buffers.get(path)) else None,
-            "warning": workspace.warning(file),
-            "hunks": [_hunk(documents, hunk) for hunk in file.pending],
+class ProposalEncoder:
+    """Typing only moves hunks, so the rest of each is encoded once."""
+
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        self._fixed: dict[Hunk, tuple[tuple[str, Lines], str]] = {}
+        self._heads: dict[tuple[Path, Hunk | None], tuple[str, str]] = {}
+
+    def encode(self, badge: Badge) -> str:
+        files = self._documents.workspace.draft.files.values()
+        if len(self._fixed) > sum(len(file.pending) for file in files):
+            self._fixed = {h: self._fixed[h] for file in files for h in file.pending if h in self._fixed}
+            self._heads.clear()
+        check = {"state": badge.state, "stale": badge.stale, "command": badge.command, "label": badge.label}
+        return f'{{"check":{json.dumps(check)},"files":[{",".join(map(self._file, files))}]}}'
+
+    def _file(self, file: FileDraft) -> str:
+        workspace, fixed = self._documents.workspace, self._fixed
+        if (key := (file.path, file.operation)) not in self._heads:
+            self._heads[key] = workspace.gate.name(file.path), workspace.warning(file)
+        name, warning = self._heads[key]
+        buffer = workspace.buffers.get(file.path)
+        head = {
+            "uri": self._documents.uri(file.path),
+            "name": name,
+            "version": buffer and buffer.version,
+            "warning": warning,
         }
-        for path, file in workspace.draft.files.items()
-    ]
-    check = {"state": badge.state, "stale": badge.stale, "command": badge.command, "label": badge.label}
-    return {"check": check, "files": files}
+        for hunk in file.pending:
+            if hunk not in fixed or fixed[hunk][0] != (hunk.kind, hunk.old):
+                fixed[hunk] = (hunk.kind, hunk.old), json.dumps(self._content(hunk))[1:]
+        hunks = [
+            f'{{"start":{h.start},"end":{h.end},"conflict":{"true" if h.conflict else "false"},{fixed[h][1]}'
+            for h in file.pending
+        ]
+        return f'{json.dumps(head)[:-1]},"hunks":[{",".join(hunks)}]}}'
 
-
-def _hunk(documents: Documents, hunk: Hunk) -> dict[str, Any]:
-    old = hunk.old if hunk.kind == "edit" else ()
-    old_words, new_words = (
-        _words(old, hunk.new, documents.encoding) if _comparable(old, hunk.new) else ((), ())
-    )
-    to = hunk.to and {"uri": documents.uri(hunk.to), "name": documents.workspace.gate.name(hunk.to)}
-    return {
-        "id": hunk.id,
-        "kind": hunk.kind,
-        "start": hunk.start,
-        "end": hunk.end,
-        "old": list(map(bare, old)),
-        "new": list(map(bare, hunk.new)),
-        "oldWords": old_words,
-        "newWords": new_words,
-        "conflict": hunk.conflict,
-        "confirm": hunk.confirm,
-        "to": to,
-    }
+    def _content(self, hunk: Hunk) -> dict[str, Any]:
+        documents, old = self._documents, hunk.old if hunk.kind == "edit" else ()
+        words = _words(old, hunk.new, documents.encoding) if _comparable(old, hunk.new) else ([], [])
+        return {
+            "id": hunk.id,
+            "kind": hunk.kind,
+            "old": list(map(bare, old)),
+            "new": list(map(bare, hunk.new)),
+            "oldWords": words[0],
+            "newWords": words[1],
+            "confirm": hunk.confirm,
+            "to": hunk.to and {"uri": documents.uri(hunk.to), "name": documents.workspace.gate.name(hunk.to)},
+        }
 
 
 def _comparable(old: Lines, new: Lines) -> bool:
     return bool(old and new) and sum(map(len, old + new)) <= MOST_CHARACTERS
 
 
-@lru_cache(maxsize=1024)
 def _words(old: Lines, new: Lines, encoding: str) -> tuple[list[Span], list[Span]]:
     """The changed words on each side; none where so much differs that marking them would not help."""
     before, after = (

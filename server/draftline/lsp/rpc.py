@@ -52,6 +52,12 @@ class Connection(JsonRPCProtocol):
         async with asyncio.timeout(seconds):
             return await self.send_request_async(method, params)
 
+    def notify_encoded(self, method: str, params: str) -> None:
+        """`params` is JSON already."""
+        assert self.writer
+        body = f'{{"jsonrpc":"2.0","method":"{method}","params":{params}}}'.encode()
+        self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+
     def post(self, method: str, params: object) -> None:
         """A request whose answer does not matter."""
         self.send_request(method, params)

@@ -16,6 +16,15 @@ class Awaited:
     lines: list[str]
     hunks: list[Hunk]
     spans: dict[Hunk, tuple[int, int, bool]]
+    exact: bool  # the accept changes only line endings, so they must match too
+
+    def shown_by(self, base: list[str]) -> bool:
+        return base == self.lines if self.exact else _same_text(base, self.lines)
+
+
+def _same_text(a: list[str], b: list[str]) -> bool:
+    # Neovim reports an empty buffer as one blank line.
+    return alike(a or ["\n"], b or ["\n"])
 
 
 @dataclass(eq=False)
@@ -186,12 +195,12 @@ class FileDraft:
                 offset += hunk.growth
             else:
                 spans[hunk] = (hunk.start + offset, hunk.end + offset, hunk.conflict)
-        self.awaited = Awaited(applied(self.base, hunks), hunks, spans)
+        lines = applied(self.base, hunks)
+        self.awaited = Awaited(lines, hunks, spans, self.exists and _same_text(self.base, lines))
 
     def look_for_awaited(self) -> None:
         awaited = self.awaited or self.overdue
-        # Neovim reports an empty buffer as one blank line.
-        if not (awaited and self.exists and alike(self.base or ["\n"], awaited.lines or ["\n"])):
+        if not (awaited and self.exists and awaited.shown_by(self.base)):
             return
         self.awaited = self.overdue = None
         self.land(awaited.hunks)
