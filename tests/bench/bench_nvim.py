@@ -1,4 +1,4 @@
-"""Real Neovim with a 200 by 50 screen attached, the real server and a scripted model, in a file of 2,000 lines.
+"""Real Neovim with a 200 by 50 screen, the real server and a scripted model, in a file of 2,000 lines.
 
 A keystroke is timed from sending the key, in Insert mode, until Neovim has redrawn: 250 keys, 30 ms apart,
 every 25th a new line, which moves all hunks below. The answer is Markdown with code blocks, streamed at
@@ -18,7 +18,7 @@ from scripted import ScriptedModel, edit
 
 KEYS, TOKENS, HUNKS = 250, 20_000, 200
 SOURCE = "".join(f"local value_{n} = {'old' if n % 10 == 5 else 'same'}({n})\n" for n in range(HUNKS * 10))
-SECTION = "## A step\n\nThis **changes** the `value` of each item, one at a time.\n\n```lua\nlocal a = f(1)\n```\n\n"
+SECTION = "## A step\n\nThis **changes** the `value` of each item.\n\n```lua\nlocal a = f(1)\n```\n\n"
 
 TIMED = """
 local command, awaited = ...

@@ -20,7 +20,7 @@ from rich.console import Console
 from rich.text import Text
 from scripted import ScriptedModel, call, edit, write
 
-COLUMNS, LINES = 132, 36
+COLUMNS, LINES = 136, 39
 
 CART = """\
 local Cart = {}
@@ -81,7 +81,7 @@ def steps(folder, background):
     """Each step's name and coloured screen."""
     (folder / "cart.lua").write_text(CART)
     (folder / ".gitignore").write_text("nvim.log\n")
-    options = f"set termguicolors number noruler laststatus=3 background={background} shortmess+=F"
+    options = f"set termguicolors nohlsearch number noruler laststatus=3 background={background} shortmess+=F"
     status = "let &statusline = \" %t%=%{%v:lua.require'draftline'.statusline()%} \""
     command = [need("nvim"), *plugin_arguments(settings={"check": "nvim -l test.lua"})]
     with ScriptedModel() as model:
@@ -135,7 +135,7 @@ def main(gallery=None):
                 elif name == "review":
                     screens[CHECKOUT / "docs/images/neovim.png"] = screen
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=need("chromium")).new_page(device_scale_factor=1.5)
+        tab = playwright.chromium.launch(executable_path=need("chromium")).new_page(device_scale_factor=2)
         for path, screen in screens.items():
             tab.set_content(page(screen))
             tab.locator("main").screenshot(path=path)

@@ -74,11 +74,13 @@ def test_history_and_a_crash(nvim, model, project):
     nvim.ask(model, "bump x", "Bumped.", edit("a.py", "1", "2"))
     nvim.said("1 hunk")
 
+    nvim.command("Draftline toggle")
     (server,) = psutil.Process(nvim.api.funcs.getpid()).children()
     os.kill(server.pid, signal.SIGKILL)
     nvim.noted("restarted")
     nvim.until(lambda: nvim.green() == ["x = 2"])
     nvim.said("Bumped.")
+    assert len(nvim.api.windows) == 1 and "proposed" not in nvim.notes()
 
     nvim.command("Draftline reject all")
     nvim.command("Draftline new")

@@ -110,3 +110,25 @@ def test_an_unsafe_edit_is_refused(nvim, project):
         )
         assert not answer["applied"] and reason in answer["failureReason"]
     assert (nvim.lines(), tree(project)) == (["minex"], disk)
+
+
+def test_projects_and_renamed_buffers(nvim, model, project):
+    for name in ("one", "two"):
+        (project / name / ".git").mkdir(parents=True)
+        (project / name / "a.txt").write_text(f"{name}\n")
+        nvim.open(f"{name}/a.txt")
+    nvim.ask(model, "shout", edit("a.txt", "two", "TWO"))
+    nvim.until(lambda: nvim.green() == ["TWO"])
+    nvim.command("Draftline reject")
+    nvim.pending(0)
+
+    nvim.command("saveas two/b.txt")
+    nvim.keys("Atyped<Esc>")
+    nvim.ask(model, "again", edit("b.txt", "twotyped", "right"))
+    nvim.until(lambda: nvim.green() == ["right"])
+    nvim.command("setlocal nomodifiable")
+    nvim.command("Draftline accept")
+    nvim.noted("not modifiable")
+    nvim.command("setlocal modifiable")
+    nvim.command("1,$Draftline accept")
+    nvim.until(lambda: nvim.lines() == ["right"])

@@ -32,7 +32,9 @@ local function named(buf)
 end
 
 local function wanted(buf)
-  return named(buf) and api.nvim_buf_get_offset(buf, api.nvim_buf_line_count(buf)) <= MAX_BYTES
+  return named(buf)
+    and not api.nvim_buf_get_name(buf):find("[/\\]%.git[/\\]") -- a commit message needs no server
+    and api.nvim_buf_get_offset(buf, api.nvim_buf_line_count(buf)) <= MAX_BYTES
 end
 
 local function repository(buf)

@@ -7,6 +7,8 @@ local state = require("draftline.state")
 
 local M = {}
 
+local HINT = "%=%<%#DraftlineMuted#:Draftline next, accept, reject · q closes "
+
 ---@type { file: draftline.File, base: integer, proposed: integer }? `file` is as the panes show it.
 local view
 
@@ -35,7 +37,10 @@ local function fill(file, texts)
       scratch.set_lines(view[side], 0, -1, lines)
     end
     for _, win in ipairs(vim.fn.win_findbuf(view[side])) do
-      vim.wo[win][0].winbar = " " .. scratch.literal(title)
+      local colour = side == "base" and "DraftlineDelete" or "DraftlineAdd"
+      local colours = "DiffAdd:@,DiffChange:@,DiffText:@Word,DiffDelete:NonText"
+      vim.wo[win][0].winhighlight = colours:gsub("@", colour)
+      vim.wo[win][0].winbar = " " .. scratch.literal(title) .. (side == "base" and "" or HINT)
     end
   end
 end
@@ -53,7 +58,7 @@ function M.open(file, on_open)
       vim.cmd(("%s %d"):format(pane[2], buf))
     end
     fill(state.file(file.uri) or file, texts)
-    vim.cmd("windo diffthis")
+    vim.cmd("windo diffthis | setlocal wrap") -- no end of a line may be hidden
     return on_open and on_open()
   end)
 end

@@ -17,8 +17,8 @@ local preparing ---@type draftline.Block?
 
 local function notice(text, level)
   transcript.add({ render = blocks.notice, text = text, level = level })
-  if not panel.is_open() then
-    say[level](text)
+  if not (panel.is_open() or state.replaying) then
+    say.aside(text, level)
   end
 end
 
@@ -44,7 +44,7 @@ function on.reset()
   question.withdraw()
   question.offer(nil)
   stop_reading()
-  tools, state.last_prompt = {}, nil
+  tools, state.last_prompt, state.replaying = {}, nil, true
   transcript.clear()
 end
 
@@ -52,7 +52,7 @@ function on.asked(event)
   state.last_prompt = event.prompt
   question.offer(nil)
   transcript.add({ render = blocks.asked, text = event.prompt })
-  if config.get().open_chat then
+  if config.get().open_chat and not state.replaying then
     panel.open()
   end
   panel.follow()
@@ -100,7 +100,7 @@ end
 function on.input(event)
   state.reading = event.id
   state.changed()
-  say.info("The command reads your input: use :Draftline input, then :Draftline eof.")
+  say.aside("The command reads your input: :Draftline input, eof", "info")
 end
 
 function on.result(event)

@@ -11,6 +11,7 @@ local namespace = api.nvim_create_namespace("draftline.hunks")
 
 -- By buffer and hunk id. The first mark is the anchor, which follows the user's typing.
 local drawn = {} ---@type table<integer, table<integer, { marks: integer[], look: string }>>
+local layouts = {} ---@type table<integer, table> what each buffer was last drawn for
 
 local function layout_of(buf)
   local layout = { width = vim.o.columns, gutter = 0 }
@@ -45,6 +46,7 @@ local function draw(buf, hunk, warning, layout)
   vim.list_extend(notes, warning ~= "" and { warning } or {})
   mark(first, 0, {
     virt_text = notes[1] and { { " ◂ " .. table.concat(notes, " · "), "DraftlineWarning" } },
+    hl_mode = "combine",
   })
   if removes then
     last = hunk.kind == "delete" and count - 1 or last
@@ -125,14 +127,11 @@ local function update_buffer(buf, file)
     end
   end
   drawn[buf] = now
-  -- The first sign opens the sign column, which leaves less room for the lines.
-  if not vim.deep_equal(layout, layout_of(buf)) then
-    vim.schedule(M.update)
-  end
+  layouts[buf] = layout
 end
 
 local function clear(buf)
-  drawn[buf] = nil
+  drawn[buf], layouts[buf] = nil, nil
   if api.nvim_buf_is_valid(buf) then
     api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   end
@@ -167,19 +166,22 @@ function M.spans(buf, file)
   end, file.hunks)
 end
 
-local group = api.nvim_create_augroup("draftline.inline", {})
 local update_soon = vim.schedule_wrap(M.update)
-api.nvim_create_autocmd(
-  { "BufWinEnter", "WinResized", "LspAttach" },
-  { group = group, callback = update_soon }
-)
-api.nvim_create_autocmd("OptionSet", {
-  group = group,
-  pattern = { "number", "relativenumber", "signcolumn", "foldcolumn", "tabstop" },
-  callback = update_soon,
+
+-- No event tells of a gutter that grew, as it does for the first sign, so look after each redraw.
+api.nvim_set_decoration_provider(namespace, {
+  on_end = function()
+    for buf, layout in pairs(layouts) do
+      if api.nvim_buf_is_loaded(buf) and not vim.deep_equal(layout, layout_of(buf)) then
+        layouts[buf] = nil
+        update_soon()
+      end
+    end
+  end,
 })
+
 api.nvim_create_autocmd("BufReadPost", {
-  group = group,
+  group = api.nvim_create_augroup("draftline.inline", {}),
   callback = function(event)
     clear(event.buf)
     update_soon()

@@ -24,6 +24,7 @@ local LOOK = {
   wrap = true,
   linebreak = true,
   breakindent = true,
+  breakindentopt = "list:2",
   smoothscroll = true,
   scrolloff = 0,
   conceallevel = 0, -- a command must be seen whole
@@ -56,7 +57,7 @@ end
 ---The window that the user works in, or did before entering the chat or a list.
 function M.code_window()
   local current, candidates = api.nvim_get_current_win(), windows(shows_code)
-  return shows_code(current) and current
+  return (shows_code(current) or vim.bo.buftype == "") and current
     or vim.list_contains(candidates, last_code_window) and last_code_window
     or candidates[1]
     or current

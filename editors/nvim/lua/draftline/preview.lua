@@ -29,6 +29,7 @@ local function fill(preview, file)
       sign_text = "+",
       sign_hl_group = "DraftlineAddSign",
       virt_text = { { note, "DraftlineWarning" } },
+      hl_mode = "combine",
     })
   end
 end

@@ -29,16 +29,14 @@ local function proposal_rows()
 end
 
 local function render(block)
-  local rows = block.choose and vim.list_slice(block.diff or {}) or {}
-  vim.list_extend(
-    rows,
-    blocks.marked("?", block.title, block.choose and "DraftlineWarning" or "DraftlineMuted")
-  )
+  if not block.choose then
+    local subject = block.detail ~= "" and block.detail or block.title
+    return blocks.marked("→", ("%s: %s"):format(block.choice or "Not answered", subject), "DraftlineMuted")
+  end
+  local rows =
+    vim.list_extend(vim.list_slice(block.diff or {}), blocks.marked("?", block.title, "DraftlineWarning"))
   if block.detail ~= "" then
     vim.list_extend(rows, blocks.quoted(vim.split(block.detail, "\n")))
-  end
-  if not block.choose then
-    return vim.list_extend(rows, { { { "→ " .. (block.choice or "Not answered"), "DraftlineMuted" } } })
   end
   for _, choice in ipairs(block.choices) do
     table.insert(rows, {
@@ -55,7 +53,7 @@ end
 local function pose(block, on_choice)
   block.render = render
   function block.choose(choice)
-    block.choose, block.choice = nil, choice
+    block.choose, block.choice, block.tight = nil, choice, true
     transcript.touch(block)
     panel.follow()
     on_choice(choice)
@@ -102,7 +100,7 @@ function M.offer(event)
       return choice and client.command(event.command:match("%.(.*)"), (event.arguments or {})[1])
     end)
   if event and not panel.is_open() then
-    say.info(("%s (:Draftline answer %s)"):format(event.text, event.title))
+    say.aside(("(:Draftline answer %s) %s"):format(event.title, event.text), "info")
   end
 end
 

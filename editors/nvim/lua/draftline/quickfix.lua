@@ -42,7 +42,7 @@ function M.open()
     list, listed = vim.fn.getqflist({ id = 0 }).id, nil
   end
   M.update()
-  vim.cmd("botright copen")
+  vim.cmd("botright copen " .. math.min(math.max(#state.hunk_ids(), 3), 10))
 end
 
 return M

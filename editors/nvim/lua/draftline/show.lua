@@ -15,7 +15,7 @@ function M.proposal(proposal)
 end
 
 function M.status(status)
-  state.status = status
+  state.status, state.replaying = status, false
   state.changed()
 end
 

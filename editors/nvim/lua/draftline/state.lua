@@ -28,6 +28,7 @@ local M = {
   check = nil, ---@type { state: string, stale: boolean, label: string }?
   status = {}, ---@type { model?: string, busy?: boolean, queued?: integer, context?: table }
   encoding = "utf-16",
+  replaying = false, -- from a reset until the next status, events are the past
   waiting = false, -- a question is open
   reading = nil, ---@type string? The tool call that reads typed input.
   last_prompt = nil, ---@type string?

@@ -156,6 +156,7 @@ function M.buffer()
   end
   buf = scratch.create("chat", "markdown")
   vim.treesitter.start(buf, "markdown")
+  vim.bo[buf].formatlistpat = [[^\s*[-*?!·▌│→✓✗●↓] ]] -- wrapped lines hang below these marks
   forget_rows()
   M.flush()
   return buf, true
