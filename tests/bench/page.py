@@ -96,7 +96,8 @@ def draw(figures: dict[str, Figure], file: Path) -> None:
 def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    memory = psutil.virtual_memory().total / 2**30
     return (
         f"{os.cpu_count()} cores of {named[1] if named else platform.machine()} with "
-        f"{psutil.virtual_memory().total / 2**30:.0f} GB, {platform.system()}, Python {platform.python_version()}"
+        f"{memory:.0f} GB, {platform.system()}, Python {platform.python_version()}"
     )

@@ -191,7 +191,8 @@ def test_a_stored_conversation_becomes_a_task(model, draftline, project):
     assert task["files"] == {"a.py": "x = 1\n", "b.py": "y = 1\n"}
     assert task["prompts"] == [{"text": "Set x to 2.", "attach": ["a.py"]}]
     assert task["expect"]["calls"] == ["read_file", "edit_file", "move_file"]
-    assert task["expect"]["contains"] == {"a.py": ["x = 2"], "c.py": []}
+    assert task["expect"]["contains"] == {"a.py": ["x = 2"]}
+    assert task["expect"]["changes"] == ["a.py", "b.py", "c.py"]
     (project / "t.toml").write_text(text)
     converse()
     assert draftline("eval", "t.toml").returncode == 0
@@ -204,6 +205,7 @@ def test_a_conversation_in_rewrite_mode_becomes_a_task(model, draftline, project
     model.script = lambda _: ["```python\nx = 2\n```"]
     assert draftline("ask", "--yes", "Set x to 2.", "a.py").returncode == 0
     (project / "t.toml").write_text(draftline("eval", "--from", "last").stdout)
+    assert tomllib.loads((project / "t.toml").read_text())["expect"]["changes"] == ["a.py"]
     assert draftline("eval", "t.toml", "--record").returncode == 0
     monkeypatch.delenv("DRAFTLINE_MODE")
     assert draftline("eval", "t.toml", "--replay", "--strict").returncode == 0

@@ -1,4 +1,4 @@
-"""The task format, the judge and the reports."""
+"""The task format, the judge, the reports and recordings."""
 
 import json
 import tomllib
@@ -10,6 +10,8 @@ from draftline.errors import DraftlineError
 from draftline.evaluation.judge import Attempt, judge, verify
 from draftline.evaluation.report import Result, as_json, as_junit, as_table, wilson
 from draftline.evaluation.task import dump_task, find_tasks, load_task, valid_task
+from draftline.models.protocol import AssistantMessage, ContextOverflow, Reply, Request, Usage
+from draftline.models.replay import Player, Recorder
 
 HEAD = 'version = 1\nprompts = ["Go."]\n'
 EXPECT = "[expect]\nno_edits = true\n"
@@ -133,3 +135,27 @@ def test_reports_keep_a_models_text_as_text():
     assert json.loads(as_json(results))["tasks"][1]["answer"] == text
     assert "\x1b" not in as_table(results)
     assert as_table(results).endswith("1 of 3 passed (95% interval 6% to 79%) with m; 1 could not run.")
+
+
+async def test_a_recording_holds_overflows_and_moves_with_the_project(tmp_path):
+    class Model:
+        name, window, small = "m", 100, False
+
+        async def stream(self, request):
+            if request.system == "long":
+                raise ContextOverflow("Too long.", 50)
+            yield Reply(AssistantMessage(f"See {request.system}.", reasoning="private"), Usage(3, 1, 2))
+
+    async def converse(model, root):
+        with pytest.raises(ContextOverflow) as overflow:
+            await anext(model.stream(Request("long", ())))
+        assert overflow.value.window == 50
+        return [chunk async for chunk in model.stream(Request(f"{root}/a.py", ()))][-1]
+
+    recorder = Recorder(Model(), tmp_path / "then")
+    await converse(recorder, tmp_path / "then")
+    recorder.save(file := tmp_path / "t.replay.json")
+    player = Player(file, now := tmp_path / 'n"ow')
+    assert player.drift == "only 0 of 2 replies were asked for"
+    assert await converse(player, now) == Reply(AssistantMessage(f"See {now}/a.py."), Usage(3, 1, 2))
+    assert not player.drift

@@ -38,8 +38,8 @@ async def attempt_task(task: Task, model: Model, root: Path) -> Attempt:
     try:
         for number, prompt in enumerate(task.prompts):
             names = [*(task.attach if number == 0 else ()), *prompt.attach]
-            first, *others = [root / name for name in names] or [None]
-            agent.ask(Ask(prompt.text, first, files=tuple(filter(None, others)), read_only=prompt.read_only))
+            paths = tuple(root / name for name in names)
+            agent.ask(Ask(prompt.text, next(iter(paths), None), files=paths[1:], read_only=prompt.read_only))
             await agent.idle()
             ended = next(event for event in reversed(events) if isinstance(event, Ended))
             if ended.outcome == "failed":

@@ -42,12 +42,12 @@ async def judge(task: Task, attempt: Attempt, *, unsandboxed: bool = False) -> l
 
 async def verify(task: Task, *, unsandboxed: bool = False) -> list[str]:
     """Why the task is no fair test: doing nothing passes it, or its own solution does not."""
-    if not task.solution:
+    if not (solution := task.solution):
         return ["there is no [solution] to verify the task with"]
     # A solution is text, so it shows nothing about the flow.
     task = task.model_copy(update={"expect": task.expect.model_copy(update={"calls": []})})
     kept = {name: text for name, text in task.files.items() if name not in task.expect.absent}
-    solved = Attempt(kept | task.solution.files, task.solution.answer)
+    solved = Attempt(kept | solution.files, solution.answer)
     faults = [
         f"the solution fails {failure}" for failure in await judge(task, solved, unsandboxed=unsandboxed)
     ]

@@ -163,7 +163,7 @@ def _fault(fault: Mapping[str, Any]) -> str:
 
 def find_tasks(paths: Iterable[Path]) -> dict[Path, Task]:
     """Load the named files, and every .toml file under the named folders."""
-    found = {}
+    found: dict[Path, Task] = {}
     for path in paths:
         files = sorted(path.rglob("*.toml")) if path.is_dir() else [path]
         if not files:

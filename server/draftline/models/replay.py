@@ -102,7 +102,7 @@ class Player:
 
     @property
     def drift(self) -> str:
-        """The first way in which this run left the recorded one. The real model might have replied otherwise."""
+        """Where this run first left the recorded one, after which the model might have replied otherwise."""
         unused = self._played < len(self._exchanges)
         return self._drift or f"only {self._played} of {len(self._exchanges)} replies were asked for" * unused
 
