@@ -99,7 +99,8 @@ async def test_a_foreign_conversation_is_valid_by_the_providers_own_types(wire, 
     endpoint.reply(wire.says("Hi"))
     await answer(connect(wire.preset, reasoning_effort="high"), FOREIGN)
     adapter = TypeAdapter(Params)
-    assert set(checked := adapter.validate_python(endpoint.body)) == set(endpoint.body)
+    checked = adapter.validate_python(endpoint.body)
+    assert set(checked) == set(endpoint.body)
     exhaust(checked)
     raw = endpoint.requests[0].raw
     assert b"aGk=" in raw and b'"high"' in raw and b"Foreign thought" not in raw
