@@ -1,14 +1,17 @@
 """Real Neovim with a 200 by 50 screen, the real server and a scripted model, in a file of 2,000 lines.
 
-A keystroke is timed from sending the key, in Insert mode, until Neovim has redrawn: 250 keys, 30 ms apart,
-every 25th a new line, which moves all hunks below. The answer is Markdown with code blocks, streamed at
-2,000 tokens a second into the visible chat. Asking and accepting are timed inside Neovim, from the command
+A keystroke is timed from sending the key, in Insert mode, until Neovim has redrawn: 250 keys (fewer if the
+answer ends first), 30 ms apart, every 25th a new line, which moves all hunks below. The answer is
+Markdown with code blocks, streamed at 2,000 tokens a second into the visible chat.
+
+Asking and accepting are timed inside Neovim, from the command
 until the hunk is drawn or the buffer has changed: the median of 15, with a model that answers at once.
 """
 
 import os
 import re
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -32,11 +35,13 @@ return (vim.uv.hrtime() - began) / 1e9
 MARKS = "#vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace('draftline.hunks'), 0, -1, {})"
 
 
-def typing(nvim, when):
+def typing(nvim, when, over=None):
     seconds = []
     nvim.keys("ggO-- ")
     for count in range(1, KEYS + 1):
         time.sleep(0.03)
+        if over and over.is_set():
+            break
         began = time.perf_counter()
         nvim.api.input("x" if count % 25 else "<CR>")
         nvim.command("redraw")
@@ -48,11 +53,12 @@ def typing(nvim, when):
     }
 
 
-def long_answer(_):
+def long_answer(over):
     tokens, began = re.findall(r"\s*\S{1,4}\s*", SECTION), time.perf_counter()
     for count in range(TOKENS):
         time.sleep(max(began + count / 2000 - time.perf_counter(), 0))
         yield tokens[count % len(tokens)]
+    over.set()
     yield "The end."
 
 
@@ -79,10 +85,11 @@ def measure(nvim, model):
     )
     nvim.pending(0)
 
-    model.script = long_answer
+    over = threading.Event()
+    model.script = lambda _: long_answer(over)
     nvim.command("Draftline ask explain at length")
     nvim.until(lambda: nvim.api.funcs.getbufinfo("draftline://chat")[0]["linecount"] > 600)
-    figures |= typing(nvim, f"while {TOKENS:,} tokens stream")
+    figures |= typing(nvim, f"while {TOKENS:,} tokens stream", over)
     nvim.said("The end.")
     return figures
 

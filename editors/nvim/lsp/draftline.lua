@@ -36,5 +36,6 @@ return {
     return running.name == "draftline" and not running:is_stopped()
   end,
   on_init = client.on_init,
+  on_attach = require("draftline.endings").note,
   on_exit = client.on_exit,
 }

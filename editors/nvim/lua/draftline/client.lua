@@ -191,6 +191,7 @@ end
 function M.flush()
   if M.get() then
     current:notify("$/setTrace", { value = current.config.trace or "off" })
+    require("draftline.endings").correct(current)
   end
 end
 

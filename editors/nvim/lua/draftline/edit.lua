@@ -34,9 +34,9 @@ local function replace(buf, edit)
   local text = vim.bo[buf].fileformat == "dos" and edit.newText:gsub("\r\n", "\n") or edit.newText
   text = first:sub(1, state.byte(first, from.character)) .. text
   local stop = math.min(to.line, count)
+  local open_ended = to.line == count - 1 and not vim.bo[buf].endofline
   -- An edit of whole lines leaves the next line, and its marks, alone.
-  if last and (to.character > 0 or text:find("[^\n]$")) then
-    local open_ended = to.line == count - 1 and not vim.bo[buf].endofline
+  if last and (open_ended or to.character > 0 or text:find("[^\n]$")) then
     text = text .. last:sub(state.byte(last, to.character) + 1) .. (open_ended and "" or "\n")
     stop = stop + 1
   end
@@ -49,22 +49,6 @@ local function replace(buf, edit)
   if stop == count then
     vim.bo[buf].endofline = ends_line
   end
-end
-
----Neovim sends no change when only 'endofline' differs.
-local function resend(buf)
-  client.flush()
-  client.get():notify("textDocument/didChange", {
-    textDocument = { uri = vim.uri_from_bufnr(buf), version = vim.lsp.util.buf_versions[buf] },
-    contentChanges = {
-      {
-        text = table.concat(
-          vim.list_extend(api.nvim_buf_get_lines(buf, 0, -1, true), vim.bo[buf].endofline and { "" } or {}),
-          vim.bo[buf].fileformat == "dos" and "\r\n" or "\n"
-        ),
-      },
-    },
-  })
 end
 
 ---@param change lsp.TextDocumentEdit
@@ -84,15 +68,11 @@ local function edit(change)
     end
     return x.character > y.character or x.character == y.character and a.index > b.index
   end)
-  local had_endofline = vim.bo[buf].endofline
   close_undo_step(buf)
   for _, item in ipairs(change.edits) do
     replace(buf, item)
   end
   close_undo_step(buf)
-  if vim.bo[buf].endofline ~= had_endofline then
-    resend(buf)
-  end
 end
 
 local function refuse_if_taken(uri)
