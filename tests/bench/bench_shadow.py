@@ -20,6 +20,7 @@ from draftline.shadow.shadow import Shadow
 from draftline.workspace.workspace import Workspace
 
 SIZES = (1_000, 100_000)
+TARGETS = {f"overlay: later start, {size:,} files (ms)": 100 for size in SIZES}
 
 
 def run() -> dict[str, float]:

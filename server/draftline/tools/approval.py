@@ -81,6 +81,3 @@ async def _remembered(context: Context, kind: Kind, subject: str) -> bool:
 async def _remember(context: Context, kind: Kind, subject: str) -> None:
     assert context.workspace.root
     await asyncio.to_thread(grant, context.workspace.root, kind, subject)
-
-
-_visible = visible
