@@ -79,6 +79,7 @@ async def test_in_a_large_file_the_function_at_the_cursor_is_rewritten(ask, mode
         block(FIXED.replace("def root(a):\n    return math.sqrt(a)", "# ... rest of the code unchanged")),
         block(FIXED.replace("(a):", "(a:")),
         block(""),
+        block(CALC.replace("def add", "def plus") + "print(add(1, 2))\n"),
         "```python\n" + FIXED[:40],
         "I have fixed it.",
     ],
@@ -97,3 +98,11 @@ async def test_create_change_and_question_are_one_conversation(ask, model):
     await ask("make it stop at 15")
     assert await ask("what does this file do?") == {"fizzbuzz.js": "count(15);\n"}
     assert "count(100)" in model.sent(1) and "count(15)" in model.sent(2)
+
+
+async def test_an_unchanged_copy_gets_a_second_try_after_a_plan(ask, model):
+    model.reply(block(CALC))
+    model.reply("The minus must be a plus.")
+    model.reply("```python\n" + FIXED.replace("\n\n\n", "\n\n"))
+    assert await ask("fix add", "calc.py") == {"calc.py": FIXED}
+    assert "must be a plus" in model.sent()

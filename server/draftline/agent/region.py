@@ -10,12 +10,14 @@ from draftline.agent.context import drafted_line
 from draftline.agent.turn import Turn
 from draftline.errors import DraftlineError
 from draftline.workspace.grammars import language_of
-from draftline.workspace.lines import split
+from draftline.workspace.lines import changes, split
 from draftline.workspace.matching import rewrite
 from draftline.workspace.syntax import enclosing, new_errors, outline
 
 SMALL_FILE = 3_000
 REMOVING = re.compile(r"\b(?:remove|delete|drop|simplif|shorte|inline|one.line|condense|strip|move)", re.I)
+LAYOUT = re.compile(r"\b(?:blank|format|spac|pep.?8|style|tidy)", re.I)
+IMPORT = re.compile(r"\b(?:import|require|use|include)\b")
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,19 @@ class Region:
     def language(self) -> str:
         return language_of(self.path) or ""
 
-    def replaced(self, block: str) -> str:
+    def replaced(self, block: str, request: str) -> str:
         """The file with `block` in the region's place, at the region's indentation."""
         lines = split(self.before or "")
         if not self.whole:
             block = textwrap.indent(textwrap.dedent(block), _margin(self.code))
-        body = self.code.strip("\r\n")
-        above, _, below = self.code.partition(body) if body else ("", "", "")
-        text = rewrite(body + below[: below.find("\n") + 1], block.strip("\n") + "\n") if body else block
-        return "".join([*lines[: self.start], above, text, below.partition("\n")[2], *lines[self.end :]])
+        old = lines[self.start : self.end]
+        new = split(rewrite(self.code, block.strip("\n") + "\n"))
+        if not LAYOUT.search(request):
+            # Small models drop and add blank lines as they copy.
+            for change in reversed(changes(old, new)):
+                was, now = old[change.start : change.end], new[change.new_start : change.new_end]
+                new[change.new_start : change.new_end] = _with_blanks_of(was, now)
+        return "".join([*lines[: self.start], *new, *lines[self.end :]])
 
 
 async def region_of(turn: Turn, path: Path, must_fit: bool = True) -> Region:
@@ -81,20 +87,36 @@ async def region_of(turn: Turn, path: Path, must_fit: bool = True) -> Region:
     return Region(path, name, text, start, end)
 
 
-def fault_in(region: Region, after: str, request: str) -> str:
-    """Why a rewrite is a fragment, or broken; empty if it is neither."""
+def refuse_faulty(region: Region, after: str, request: str) -> None:
+    """Raise if a rewrite is a fragment, or broken."""
     before = region.before or ""
     if errors := new_errors(region.path, before, after):
-        return f"It must have no syntax error ({errors[0]})."
-    floor = 0.0 if REMOVING.search(request) and after.strip() else 0.5
+        raise DraftlineError(f"It has a syntax error ({errors[0]}).")
+    may_shrink = bool(REMOVING.search(request) and after.strip())
     old, new = ({symbol.name for symbol in outline(region.path, text)} for text in (before, after))
     lost = sorted(name for name in old - new if not re.search(rf"\b{re.escape(name)}\b", request))
-    if len(lost) > len(new - old) and (floor or len(lost) > 1):
-        return f"It must keep {', '.join(lost[:5])}."
+    if len(lost) > len(new - old) + may_shrink or (len(new) < len(old) and lost and not may_shrink):
+        raise DraftlineError(f"It drops {', '.join(lost[:5])}.")
+    for name in sorted(old - new):
+        uses = re.findall(rf"^.*\b{re.escape(name)}\b.*$", after, re.MULTILINE)
+        if any(f"{name}(" in line for line in uses) and not any(map(IMPORT.search, uses)):
+            raise DraftlineError(f"It still calls {name}, which it no longer defines.")
     size = _lines(region.code)
-    if size > 2 and size + _lines(after) - _lines(before) < floor * size:
-        return "It must be the whole code, not a part."
-    return ""
+    if not may_shrink and size + _lines(after) - _lines(before) < (size / 2 if size > 2 else min(size, 1)):
+        raise DraftlineError("It is only a part of the code.")
+
+
+def _with_blanks_of(was: list[str], now: list[str]) -> list[str]:
+    if all(map(str.isspace, was + now)):
+        return was
+    if all(map(str.isspace, was)) or all(map(str.isspace, now)):
+        return now
+    above, below = (_blanks(was[::step]) - _blanks(now[::step]) for step in (1, -1))
+    return [*was[: max(above, 0)], *now, *was[len(was) - max(below, 0) :]]
+
+
+def _blanks(lines: list[str]) -> int:
+    return next(n for n, line in enumerate(lines) if not line.isspace())
 
 
 def _lines(text: str) -> int:
