@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import click
+
 from draftline.errors import DraftlineError
 
 RECORD = Path("lua/draftline/installed.lua")

@@ -17,11 +17,14 @@ local M = {}
 
 -- A streaming answer is drawn at this interval, however fast its tokens come.
 local FRAME_MS = 50
+-- Each frame has Tree-sitter parse the whole chat, so a long one is drawn less often while the user types.
+local TYPING_MS, TYPING_MS_PER_LINE, SLOWEST_FRAME_MS = 500, 0.25, 1000
 
 local namespace = api.nvim_create_namespace("draftline.chat")
 local buf ---@type integer?
 local blocks = {} ---@type draftline.Block[]
 local pending = false
+local last_key = -math.huge
 
 ---Stays below the conversation.
 ---@type draftline.Block
@@ -101,11 +104,17 @@ function M.follow(win)
   api.nvim_win_set_cursor(win, { api.nvim_buf_line_count(buf), 0 })
 end
 
+local function frame_ms()
+  local typing = vim.uv.now() - last_key < TYPING_MS and api.nvim_buf_is_loaded(buf)
+  local slowed = typing and api.nvim_buf_line_count(buf) * TYPING_MS_PER_LINE or 0
+  return math.floor(math.min(math.max(slowed, FRAME_MS), SLOWEST_FRAME_MS))
+end
+
 function M.touch(block)
   block.dirty = true
   if not pending then
     pending = true
-    vim.defer_fn(M.flush, FRAME_MS)
+    vim.defer_fn(M.flush, frame_ms())
   end
 end
 
@@ -157,6 +166,9 @@ function M.buffer()
   buf = scratch.create("chat", "markdown")
   vim.treesitter.start(buf, "markdown")
   vim.bo[buf].formatlistpat = [[^\s*[-*?!·▌│→✓✗●↓] ]] -- wrapped lines hang below these marks
+  vim.on_key(function()
+    last_key = vim.uv.now()
+  end, namespace)
   forget_rows()
   M.flush()
   return buf, true
