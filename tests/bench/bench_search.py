@@ -21,7 +21,7 @@ from draftline.agent.choice import Choice
 from draftline.tools.lookup import lookup
 from draftline.tools.search import search
 from draftline.user import User
-from draftline.workspace.search import program
+from draftline.workspace.ripgrep import program
 from figures import Figure, median_ms
 from scripted import ScriptedModel
 from tool_context import context_on, open_buffer, put

@@ -14,6 +14,7 @@ from draftline.models.protocol import Preparing, Retrying
 from draftline.user import Diagnostic, User
 
 TYPING_SECONDS = 0.05
+FRAME_SECONDS = 0.01
 
 
 class View(User, ABC):
@@ -25,6 +26,7 @@ class View(User, ABC):
         self._turns = 0
         self._timer: asyncio.TimerHandle | None = None
         self._shown: list[int] = []
+        self._shown_at = 0.0
 
     def watch(self, agent: Agent) -> None:
         self.agent = agent
@@ -56,7 +58,7 @@ class View(User, ABC):
         if self._timer:
             self._timer.cancel()
             self._timer = None
-            self._shown = self._ids()
+            self._shown, self._shown_at = self._ids(), asyncio.get_running_loop().time()
             self.show_proposal()
 
     def _ids(self) -> list[int]:
@@ -65,12 +67,13 @@ class View(User, ABC):
     def _on_change(self) -> None:
         if not (self._shown or self.workspace.draft.files):
             return
-        # A new or decided hunk shows at once; hunks that only move with typing can wait.
-        delay = TYPING_SECONDS if self._ids() == self._shown else 0
-        if self._timer and not delay:
+        loop = asyncio.get_running_loop()
+        # A new or decided hunk shows at once, or with the next frame; hunks that only move can wait.
+        due = loop.time() + TYPING_SECONDS if self._ids() == self._shown else self._shown_at + FRAME_SECONDS
+        if self._timer and due < self._timer.when():
             self._timer.cancel()
-        if not self._timer or not delay:
-            self._timer = asyncio.get_running_loop().call_later(delay, self.flush)
+            self._timer = None
+        self._timer = self._timer or loop.call_at(due, self.flush)
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Ended):

@@ -1,26 +1,15 @@
 """The names of the project's files, as the agent sees them."""
 
 import glob
+import heapq
+import os
 import re
-from collections.abc import Iterable, Iterator
+import subprocess
 from fnmatch import translate
 from pathlib import Path
 
-import rignore
-
 from draftline.workspace.gate import Gate
-
-
-def walk(folder: Path, depth: int | None = None) -> Iterator[Path]:
-    """Files and folders under `folder` that no ignore file excludes. Blocks: use a thread."""
-    entries = rignore.walk(
-        folder,
-        ignore_hidden=False,
-        require_git=False,
-        max_depth=depth,
-        should_exclude_entry=lambda path: path.name == ".git",
-    )
-    return (path for path in entries if path != folder)
+from draftline.workspace.ripgrep import WALKING, program
 
 
 def split_glob(pattern: str) -> tuple[str, re.Pattern[str] | None]:
@@ -38,13 +27,17 @@ def matching(
 
     `overlay` says of each open or drafted path whether it exists.
     """
-    added = [path for path, exists in overlay.items() if exists and path.is_relative_to(folder)]
-    paths: Iterable[Path] = {*added, *(walk(folder) if folder.is_dir() else ())}
-    start = len(folder.as_posix().rstrip("/")) + 1
-    found = [
-        p for p in paths if overlay.get(p, True) and (not pattern or pattern.match(p.as_posix()[start:]))
-    ]
-    folders = {path.parent for path in found}
-    found = sorted((p for p in found if p not in folders), key=lambda p: (len(p.parts), p.as_posix()))
-    names = [gate.name(p) + "/" * p.is_dir() for p in found[:limit] if gate.allows(p)]
-    return sorted(names), max(len(found) - limit, 0)
+    names = _on_disk(folder) if folder.is_dir() else {"."} if folder.exists() else set()
+    for path, exists in overlay.items():
+        if path.is_relative_to(folder):
+            (names.add if exists else names.discard)(path.relative_to(folder).as_posix())
+    found = list(filter(pattern.match, names) if pattern else names)
+    first = heapq.nsmallest(limit, found, key=lambda name: (name.count("/"), name))
+    shown = sorted(gate.name(path) for name in first if gate.allows(path := folder / name))
+    return shown, len(found) - len(first)
+
+
+def _on_disk(folder: Path) -> set[str]:
+    command = [program(), *WALKING, "--files", "--null", "--path-separator=/"]
+    listed = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return set(os.fsdecode(listed.stdout).split("\0")[:-1])

@@ -8,15 +8,12 @@ import asyncio
 import codecs
 import os
 import re
-import shutil
-import sysconfig
 from asyncio.subprocess import PIPE
 from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import translate
-from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
@@ -25,6 +22,7 @@ from draftline.workspace import disk
 from draftline.workspace.gate import Gate
 from draftline.workspace.hints import TRUNCATED
 from draftline.workspace.listing import split_glob
+from draftline.workspace.ripgrep import WALKING, program
 from draftline.workspace.syntax import Symbol, outline_round
 from draftline.workspace.workspace import Workspace
 
@@ -35,8 +33,7 @@ LONGEST_PATTERN = 4000
 # does not tell whether a hidden file matched.
 COUNTED_FILES = 45
 STDIN = b"<stdin>"
-WALKING = ("--no-require-git", "--hidden", "--glob=!.git", f"--max-filesize={disk.SIZE_LIMIT}")
-PRINTING = ("--no-config", "--no-messages", "--no-ignore-messages", "--crlf", "--null", "--with-filename")
+PRINTING = ("--no-messages", "--no-ignore-messages", "--crlf", "--null", "--with-filename")
 FETCHING = ("--threads=1", "--line-number", "--column", f"--max-columns={WIDTH}", "--max-columns-preview")
 COUNT = re.compile(rb"([^\0]+)\0(\d+)\r?\n")
 LINE = re.compile(rb"^([^\0\n]+)\0(\d+):(\d+):(.*)", re.MULTILINE)
@@ -159,14 +156,6 @@ def _spelt_out(glob: str) -> list[str]:
     return [f"{head}{choice}{rest}" for choice in braces[1].split(",") for rest in _spelt_out(tail)][:100]
 
 
-@cache
-def program() -> str:
-    folders = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    if program := shutil.which("rg", path=folders):
-        return program
-    raise DraftlineError("ripgrep (rg) is missing. Reinstall Draftline, or put rg on PATH.")
-
-
 async def _ripgrep(options: list[str], places: list[str], stdin: bytes) -> bytes:
     if not (places or stdin):
         return b""
@@ -174,6 +163,7 @@ async def _ripgrep(options: list[str], places: list[str], stdin: bytes) -> bytes
         program(),
         *PRINTING,
         *WALKING,
+        f"--max-filesize={disk.SIZE_LIMIT}",
         *options,
         "--",
         *places,

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +21,9 @@ from draftline.workspace.grammars import BINDINGS, DEFINITIONS, language_of
 if TYPE_CHECKING:
     from ast_grep_py import Rule, SgNode
 
-PIECE = 30_000
+PIECE = 3_000
+CHECKED_WHOLE = 12_000
+LONGEST_LINE = 3_000
 LARGEST_PIECE = 250_000
 LARGEST_OUTLINE = 3_000_000
 ERRORS_SHOWN = 3
@@ -32,7 +35,7 @@ FUNCTION_VALUES = {"arrow_function", "function_expression", "generator_function"
 STATEMENTS = re.compile(r"(?:expression|export)_statement|\w+_declaration|var_spec_list")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Symbol:
     """A definition. Lines count from 0, `end` is exclusive, and `header` is the line that names it."""
 
@@ -49,10 +52,31 @@ def outline(path: Path, text: str) -> list[Symbol]:
     if not language or language not in DEFINITIONS or len(text) > LARGEST_OUTLINE:
         return []
     text = text.removeprefix("\ufeff")
-    lines = text.split("\n")
-    return [
-        symbol for first, root in _pieces(text, language) for symbol in _symbols(root, language, lines, first)
-    ]
+    symbols: list[Symbol] = []
+    start = line = 0
+    size = PIECE
+    while start < len(text):
+        boundary = BOUNDARY.search(text, start + size)
+        end = boundary.end() if boundary else len(text)
+        # Parsing stops within a statement that is longer than LARGEST_PIECE.
+        piece = text[start : min(end, start + LARGEST_PIECE)]
+        found, broken = (_remembered if len(piece) < 4 * PIECE else _read)(piece, language)
+        if boundary and broken and end - start < LARGEST_PIECE / 2:
+            size = 2 * (end - start)  # the cut may be inside a string or a block
+            continue
+        symbols += (Symbol(s.name, line + s.start, line + s.end, s.header, s.depth) for s in found)
+        start, line, size = end, line + text.count("\n", start, end), PIECE
+    return symbols
+
+
+def _read(piece: str, language: str) -> tuple[list[Symbol], bool]:
+    """A piece's definitions, and whether it has a syntax error."""
+    root = _parse(piece, language)
+    return list(_symbols(root, language, piece.split("\n"), 0)), bool(root.find(kind="ERROR"))
+
+
+# Between two asks, most of a large file stays the same.
+_remembered = lru_cache(maxsize=256)(_read)
 
 
 def outline_round(path: Path, text: str, wanted: list[int]) -> list[Symbol]:
@@ -62,7 +86,7 @@ def outline_round(path: Path, text: str, wanted: list[int]) -> list[Symbol]:
         return []
     lines = text.split("\n")
     # Minified code is slow to parse, and has no one definition round a line.
-    wanted = [line for line in wanted if line < len(lines) and len(lines[line]) < PIECE // 10]
+    wanted = [line for line in wanted if line < len(lines) and len(lines[line]) < LONGEST_LINE]
     symbols: list[Symbol] = []
     first = start = 0
     for end in chain((boundary.end() for boundary in BOUNDARY.finditer(text)), [len(text)]):
@@ -109,7 +133,7 @@ def new_errors(path: Path, before: str, after: str) -> list[str]:
     if not language or before == after:
         return []
     before, after = before.removeprefix("\ufeff"), after.removeprefix("\ufeff")
-    start, tail = _untouched(before, after) if len(after) > PIECE else (0, 0)
+    start, tail = _untouched(before, after) if len(after) > CHECKED_WHOLE else (0, 0)
     first = after.count("\n", 0, start)
     before, after = before[start : len(before) - tail], after[start : len(after) - tail]
     if max(len(before), len(after)) > LARGEST_PIECE:
@@ -136,21 +160,6 @@ def _parse(text: str, language: str) -> "SgNode":
     from ast_grep_py import SgRoot
 
     return SgRoot(text, language).root()
-
-
-def _pieces(text: str, language: str) -> Iterator[tuple[int, "SgNode"]]:
-    """Each piece's first line and tree. Parsing stops at a statement longer than LARGEST_PIECE."""
-    start = line = 0
-    size = PIECE
-    while start < len(text):
-        boundary = BOUNDARY.search(text, start + size)
-        end = boundary.end() if boundary else len(text)
-        root = _parse(text[start : min(end, start + LARGEST_PIECE)], language)
-        if boundary and end - start < LARGEST_PIECE / 2 and root.find(kind="ERROR"):
-            size = 2 * (end - start)  # the cut may be inside a string or a block
-            continue
-        yield line, root
-        start, line, size = end, line + text.count("\n", start, end), PIECE
 
 
 def _untouched(before: str, after: str) -> tuple[int, int]:
