@@ -1,10 +1,10 @@
 """Typing, asking and accepting in real VS Code: code-server and headless Chromium, both on this machine.
 
-A keystroke is timed in the page, from its keydown to the end of the frame that shows it. Each case is 80 keys,
-about ten a second, in a file of 2,000 lines with the chat open. The 200 hunks are in that file, below the
-cursor, so that every key rebases them. The answer is 20,000 chunks of prose, lists and code, spread over the
-typing. Ask is from Enter to the hunk's box in the editor, with a scripted model that answers at once. Accept is
-from the click to the new text in the editor. Those two are medians of 7.
+A keystroke is timed in the page, from its keydown to the end of the frame that shows it. Each case is 80
+keys, about ten a second, in a file of 2,000 lines with the chat open. The 200 hunks are in that file, below
+the cursor, so that every key rebases them. The answer is 20,000 chunks of prose, lists and code, spread
+over the typing. Ask is from Enter to the hunk's box in the editor, with a scripted model that answers at
+once. Accept is from the click to the new text in the editor. Those two are medians of 7.
 """
 
 import itertools
@@ -22,7 +22,7 @@ TOKENS = 20_000
 STREAM_SECONDS = 11
 SOURCE = "# \n" + "".join(f"value_{n} = {'OLD' if n % 10 == 9 else n}\n" for n in range(2_000))
 SECTION = (
-    "## Step\n\nThe **total** in `cart.py:12` leaves out the quantity, so three of a thing cost the same as one. "
+    "## Step\n\nThe **total** in `cart.py:12` leaves out the quantity, so three cost the same as one."
     "\n\n- sum each line\n- then take off the discount\n\n```python\ndef total(items):\n"
     "    return sum(item.price * item.quantity for item in items)\n```\n\n"
 )
@@ -42,7 +42,8 @@ WATCH_KEYS = """() => {
 # Resolves to the clock's time when an element first holds a text.
 WATCH_TEXT = """([selector, text]) => {
     window.seen = new Promise((resolve) => new MutationObserver((_, observer) => {
-        if (![...document.querySelectorAll(selector)].some((found) => found.textContent.includes(text))) return;
+        const found = [...document.querySelectorAll(selector)];
+        if (!found.some((element) => element.textContent.includes(text))) return;
         observer.disconnect();
         resolve(Date.now());
     }).observe(document.body, { childList: true, subtree: true }));

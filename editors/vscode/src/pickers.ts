@@ -13,7 +13,7 @@ import { CUSTOM_KEY, saveSetting, storedKeys, storeKey } from "./settings";
 import { toast } from "./toast";
 
 interface Conversation {
-  id: string | number;
+  id: string;
   title: string;
   updated: number;
   pending: number;

@@ -42,7 +42,7 @@ export interface Status {
   model: string;
   busy: boolean;
   queued: number;
-  conversation: string | number | null;
+  conversation: string | null;
   context: Record<(typeof ROLES)[number], number> & { window: number; label: string };
 }
 

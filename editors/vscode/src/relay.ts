@@ -7,14 +7,13 @@ import {
   type Location,
   type LocationLink,
   Position,
-  TabInputText,
-  TabInputTextDiff,
   Uri,
   window,
   workspace,
 } from "vscode";
 import { type LanguageClient, TextDocumentEdit, type WorkspaceMiddleware } from "vscode-languageclient/node";
 import type * as protocol from "./protocol";
+import { shownIn, tabs } from "./tabs";
 import { toast } from "./toast";
 
 const loaded = (uri: string) => {
@@ -22,15 +21,8 @@ const loaded = (uri: string) => {
   return workspace.textDocuments.find((document) => document.uri.toString() === key);
 };
 
-function hasTab(uri: Uri) {
-  return window.tabGroups.all.some((group) =>
-    group.tabs.some(({ input }) => {
-      const shown =
-        input instanceof TabInputText ? input.uri : input instanceof TabInputTextDiff && input.modified;
-      return shown.toString() === uri.toString();
-    }),
-  );
-}
+const tabsOf = (uri: string) =>
+  tabs().filter((tab) => shownIn(tab)?.toString() === Uri.parse(uri).toString());
 
 async function sync({ uris }: { uris: string[] }) {
   // A file that the proposal creates cannot be loaded yet.
@@ -40,25 +32,37 @@ async function sync({ uris }: { uris: string[] }) {
 }
 
 async function save({ uris }: { uris: string[] }) {
-  for (const document of uris.map(loaded)) {
+  const saving = uris.map(loaded).map(async (document) => {
     if (document?.isDirty && !(await document.save()) && document.isDirty)
       void toast(
         "warning",
         `${workspace.asRelativePath(document.uri)} has the change, but could not be saved.`,
       );
-  }
+  });
+  await Promise.all(saving);
   return null;
 }
 
-/** VS Code keeps files loaded with no tab. The server takes those for open; the user does not, so save them. */
-export const applyEdit: WorkspaceMiddleware["handleApplyEdit"] = async (params, next) => {
-  const unseen = (params.edit.documentChanges ?? [])
-    .flatMap((change) => (TextDocumentEdit.is(change) ? [change.textDocument.uri] : []))
-    .filter((uri) => !hasTab(Uri.parse(uri)) && !loaded(uri)?.isDirty);
-  const result = await next(params, undefined as never);
-  if ("applied" in result && result.applied) await save({ uris: unseen });
-  return result;
+/** Files that an accept has changed while they had no tab. */
+const unseen = new Set<string>();
+
+/** VS Code keeps files loaded with no tab. The server takes those for open, and the user does not. */
+export const applyEdit: WorkspaceMiddleware["handleApplyEdit"] = (params, next) => {
+  for (const change of params.edit.documentChanges ?? []) {
+    const uri = TextDocumentEdit.is(change) && change.textDocument.uri;
+    if (uri && !tabsOf(uri).length && !loaded(uri)?.isDirty) unseen.add(uri);
+  }
+  return next(params, undefined as never);
 };
+
+/** After an accept: saves those files, and closes the tab that VS Code gives to anything unsaved. */
+export async function putAway() {
+  const uris = [...unseen];
+  unseen.clear();
+  await save({ uris });
+  const opened = uris.flatMap(tabsOf).filter((tab) => !tab.isDirty);
+  if (opened.length) await window.tabGroups.close(opened, true);
+}
 
 function diagnostics() {
   return languages

@@ -18,13 +18,12 @@ import {
 import type { Obstacle } from "./chat/messages";
 import { findServer, whyNotFound } from "./install";
 import type { ChatEvent, Proposal, Question, Status, Subject } from "./protocol";
-import { applyEdit, relay } from "./relay";
+import { applyEdit, putAway, relay } from "./relay";
 import { serverSettings } from "./settings";
 import { messageOf, reporting } from "./toast";
 
 const MAX_CRASHES = 4;
 const CRASH_WINDOW_MS = 180_000;
-const LAST_CONVERSATION = "conversation.v1";
 
 const FAILED: Obstacle = {
   text: "The server does not stay up. Its log says why.",
@@ -67,6 +66,8 @@ export class Server {
   proposal: Proposal = { files: [] };
   status?: Status;
   obstacle?: Obstacle;
+  /** How many accepts are under way. Each changes the proposal once for every file. */
+  accepting = 0;
   onQuestion?: (question: Question) => Promise<string | null>;
   private client?: LanguageClient;
   private started = Promise.resolve();
@@ -78,9 +79,13 @@ export class Server {
   async run<T = unknown>(command: string, argument?: unknown): Promise<T> {
     await this.started;
     if (!this.client) throw new Error((this.obstacle ?? FAILED).text);
-    return this.client.sendRequest("workspace/executeCommand", {
-      command,
-      arguments: argument == null ? [] : [argument],
+    const params = { command, arguments: argument == null ? [] : [argument] };
+    const result = this.client.sendRequest<T>("workspace/executeCommand", params);
+    if (command !== "draftline.accept") return result;
+    this.accepting++;
+    return result.finally(putAway).finally(() => {
+      this.accepting--;
+      this.proposalChanged.fire();
     });
   }
 
@@ -96,8 +101,9 @@ export class Server {
 
   restart() {
     return (this.started = this.started.then(async () => {
+      const conversation = this.status?.conversation;
       await this.stop();
-      await this.start();
+      await this.start(conversation);
     }));
   }
 
@@ -111,12 +117,12 @@ export class Server {
     this.setProposal({ files: [] });
   }
 
-  private async start() {
+  private async start(conversation?: Status["conversation"]) {
     const program = findServer();
     this.obstacle = obstacleToStarting(program);
     this.statusChanged.fire();
     if (this.obstacle || !program) return;
-    const conversation = this.context.workspaceState.get<Status["conversation"]>(LAST_CONVERSATION);
+    this.events.fire({ type: "reset" });
     this.log.info(`Starting ${program} serve`);
     try {
       const client = this.connect(program, await serverSettings(this.context.secrets));
@@ -126,8 +132,7 @@ export class Server {
       this.log.error(messageOf(error));
       return this.giveUp();
     }
-    this.events.fire({ type: "reset" });
-    // After a crash or a reload, the chat and its pending hunks come back.
+    // By itself, the server reopens only a conversation that is unfinished.
     if (conversation != null)
       this.run("draftline.resume", { id: conversation }).catch((error) => this.log.warn(messageOf(error)));
   }
@@ -161,8 +166,6 @@ export class Server {
     client.onNotification("draftline/prompt", (subject: Subject) => this.prompts.fire(subject));
     client.onNotification("draftline/proposal", (proposal: Proposal) => this.setProposal(proposal));
     client.onNotification("draftline/status", (status: Status) => {
-      if (status.conversation !== this.status?.conversation)
-        void this.context.workspaceState.update(LAST_CONVERSATION, status.conversation);
       this.status = status;
       this.statusChanged.fire();
     });

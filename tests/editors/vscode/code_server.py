@@ -84,11 +84,15 @@ class CodeServer:
 def code_server(folder, model, scale=1):
     """All state is kept under `folder`. Its Draftline talks to the scripted `model`."""
     data = folder / "data"
-    settings_file = data / "User" / "settings.json"
-    settings_file.parent.mkdir(parents=True)
-    settings_file.with_name("keybindings.json").write_text(json.dumps(KEYS))
-    own = {"draftline.baseUrl": model.url, "draftline.model": "scripted"}
-    settings_file.write_text(json.dumps(SETTINGS | own))
+    # In a remote window, as code-server's are, machine-scoped settings have a file of their own.
+    settings_file = data / "Machine" / "settings.json"
+    for path, content in (
+        (data / "User" / "settings.json", SETTINGS),
+        (data / "User" / "keybindings.json", KEYS),
+        (settings_file, {"draftline.baseUrl": model.url, "draftline.model": "scripted"}),
+    ):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(content))
     # VSCODE_CLI keeps this PATH, as starting `code` from a terminal does.
     environment = {
         "PATH": os.environ["PATH"],

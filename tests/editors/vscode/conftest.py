@@ -1,4 +1,4 @@
-"""These tests share one VS Code, one browser and one window, so they must run in one process."""
+"""The tests share one VS Code, one browser and one window."""
 
 import pytest
 from programs import need
@@ -7,7 +7,7 @@ from scripted import ScriptedModel
 from .code_server import code_server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_model():
     with ScriptedModel() as model:
         yield model
@@ -20,7 +20,7 @@ def model(shared_model):
     return shared_model
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def vscode(tmp_path_factory, shared_model):
     for program in ("code-server", "chromium", "npm", "draftline"):
         need(program)
@@ -28,7 +28,7 @@ def vscode(tmp_path_factory, shared_model):
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_window(vscode, tmp_path_factory):
     return vscode.open(tmp_path_factory.mktemp("shop").resolve())
 
@@ -40,4 +40,5 @@ def window(shared_window, model, tmp_path):
     for name in shared_window.disk():
         (shared_window.folder / name).unlink()
     yield shared_window
+    # For whoever looks into a failure.
     shared_window.page.screenshot(path=tmp_path / "end.png")

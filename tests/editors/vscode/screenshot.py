@@ -79,7 +79,7 @@ def main():
         window.ask("Three notebooks cost the same as one. Fix the total and add tests.")
         expect(window.proposal).to_contain_text("passed")
         expect(window.boxes).to_have_count(2)
-        window.page.mouse.move(900, 20)
+        window.page.mouse.move(900, 760)
         window.page.screenshot(path=options.file)
 
 

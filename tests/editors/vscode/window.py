@@ -51,6 +51,17 @@ class Window:
         self.quick_open(str(self.folder / name), name.rpartition("/")[2])
         expect(self.page.locator(f".monaco-editor.focused[data-uri$='/{name}']")).to_be_visible()
 
+    def code_action(self, title):
+        """Picks from the lightbulb, which a move of the cursor brings up."""
+        self.keys.press("End")
+        expect(self.editor.locator("[class*=lightbulb i]").first).to_be_visible()
+        self.keys.press("Control+.")
+        menu = self.page.locator(".action-widget")
+        expect(menu).to_contain_text(title)
+        while menu.locator(".focused").text_content() != title:
+            self.keys.press("ArrowDown")
+        self.keys.press("Enter")
+
     def button(self, name):
         return self.chat.get_by_role("button", name=name, exact=True)
 

@@ -31,6 +31,7 @@ export class Chat {
   private unsent: ChatEvent[] = [];
   private view?: WebviewView;
   private ready = false;
+  private busy = false;
   private whenReady?: ToChat;
   private timer?: NodeJS.Timeout;
 
@@ -49,7 +50,7 @@ export class Chat {
       server.events.event((event) => this.receive(event)),
       server.prompts.event((subject) => this.compose(subject)),
       server.proposalChanged.event(() => this.drawSoon()),
-      server.statusChanged.event(() => (server.status ? this.drawSoon() : this.withdrawQuestions())),
+      server.statusChanged.event(() => this.followStatus()),
       window.onDidChangeActiveTextEditor(() => this.drawSoon()),
       window.onDidChangeTextEditorSelection(() => this.drawSoon()),
     );
@@ -97,6 +98,14 @@ export class Chat {
     });
   }
 
+  private followStatus() {
+    const { status } = this.server;
+    if (status?.busy && !this.busy) this.reveal();
+    this.busy = !!status?.busy;
+    if (!status) this.withdrawQuestions();
+    this.drawSoon();
+  }
+
   private receive(event: ChatEvent) {
     if (event.type === "output" || event.type === "result") event.text = stripVTControlCharacters(event.text);
     append(this.events, event);
@@ -104,21 +113,13 @@ export class Chat {
     this.drawSoon();
     if (event.type === "ended") this.withdrawQuestions();
     if (event.type === "input") this.reveal();
-    // A reopened conversation replays old events, which are no news.
-    if (
-      !this.view?.visible &&
-      this.server.status?.busy &&
-      event.type !== "ended" &&
-      this.events.at(-2)?.type === "asked"
-    )
-      this.reveal();
     if (!this.view?.visible) void reporting(() => this.announce(event));
   }
 
   private async announce(event: ChatEvent) {
     if (event.type === "notice" && event.level !== "info") await toast(event.level, event.text);
-    if (event.type === "ended" && event.outcome === "failed" && this.server.status?.busy)
-      await toast("error", event.text);
+    // A reopened conversation replays old failures, which are no news.
+    if (event.type === "ended" && event.outcome === "failed" && this.busy) await toast("error", event.text);
     if (event.type === "offer" && (await toast("info", event.text, event.title)))
       await this.server.run(event.command, event.arguments[0]);
   }

@@ -13,7 +13,7 @@ interface Target {
 }
 
 export function reviewCommands(server: Server, diffs: Diffs, inline: InlineHunks) {
-  const everything = (): Target => ({ shown: hunkIds(server.proposal.files) });
+  const everything = (): Target => ({ shown: hunkIds(diffs.files) });
   const fileOf = (uri?: Uri | string) =>
     server.fileAt(typeof uri === "string" ? Uri.parse(uri) : (uri ?? window.activeTextEditor?.document.uri));
   const reject = (target: Target) => server.run("draftline.reject", target);

@@ -5,13 +5,14 @@ import {
   EventEmitter,
   type Tab,
   TabInputText,
-  TabInputTextDiff,
+  type TextDocument,
   Uri,
   window,
   workspace,
 } from "vscode";
 import type { ProposedFile } from "../protocol";
 import type { Server } from "../server";
+import { shownIn, tabs } from "../tabs";
 
 export const BASE = "draftline-base";
 export const PROPOSED = "draftline-proposed";
@@ -20,19 +21,22 @@ const SETTLE_MS = 80;
 
 const side = (file: ProposedFile, scheme: string) => Uri.parse(file.uri).with({ scheme });
 const isPreview = (uri: Uri) => uri.scheme === BASE || uri.scheme === PROPOSED;
-const tabs = () => window.tabGroups.all.flatMap((group) => group.tabs);
 // The stable API has no type for a multi-file diff's tab.
 const isReview = (tab?: Tab) => !!tab?.label.startsWith(TITLE) && !(tab.input instanceof TabInputText);
 
 export const creates = (file: ProposedFile) => file.hunks.some((hunk) => hunk.kind === "create");
 
+const reviewing = () => isReview(window.tabGroups.activeTabGroup.activeTab);
+
 /** The proposal as diffs between virtual documents: nothing here touches the disk. */
 export class Diffs {
   private readonly changed = new EventEmitter<Uri>();
   private readonly subscriptions: Disposable;
+  /** What each preview was made from. */
+  private readonly sources = new WeakMap<TextDocument, string>();
   private timer?: NodeJS.Timeout;
   /** The files in the multi-file diff, which VS Code cannot change once it is open. */
-  private listed = "";
+  private listed: string[] = [];
 
   constructor(private readonly server: Server) {
     const provider = {
@@ -49,20 +53,19 @@ export class Diffs {
     );
   }
 
+  /** What "all" means: in the multi-file diff, only the files that it lists. */
+  get files() {
+    return this.server.proposal.files.filter(({ uri }) => !reviewing() || this.listed.includes(uri));
+  }
+
   async showAll() {
     const { files } = this.server.proposal;
-    if (!files.length) return;
-    const outdated = this.listed !== this.listing();
-    this.listed = this.listing();
-    if (outdated || !isReview(window.tabGroups.activeTabGroup.activeTab)) {
-      await window.tabGroups.close(tabs().filter(isReview), true);
-      const rows = files.map((file) => [
-        Uri.parse(file.uri),
-        creates(file) ? undefined : side(file, BASE),
-        side(file, PROPOSED),
-      ]);
-      await commands.executeCommand("vscode.changes", TITLE, rows);
-    }
+    const uris = files.map((file) => file.uri);
+    if (!files.length || (reviewing() && this.listed.join() === uris.join())) return;
+    this.listed = uris;
+    await window.tabGroups.close(tabs().filter(isReview), true);
+    const rows = files.map((file) => [Uri.parse(file.uri), side(file, BASE), side(file, PROPOSED)]);
+    await commands.executeCommand("vscode.changes", TITLE, rows);
   }
 
   async showFile(file: ProposedFile) {
@@ -75,13 +78,10 @@ export class Diffs {
     this.subscriptions.dispose();
   }
 
-  private listing() {
-    return this.server.proposal.files.map((file) => file.uri).join();
-  }
-
   private async text(uri: Uri) {
     const file = this.server.fileAt(uri);
-    if (!file) return "";
+    // A decided file keeps its row, since opening the diff again would lose the user's place in it.
+    if (!file) return "✓ Decided";
     const { base, proposed } = await this.server.run<{ base: string; proposed: string }>(
       "draftline.preview",
       { uri: file.uri },
@@ -95,19 +95,21 @@ export class Diffs {
   }
 
   private async refresh() {
+    if (this.server.accepting) return;
+    const { proposal, status } = this.server;
     const decided = tabs().filter((tab) => {
-      if (isReview(tab)) return !this.server.proposal.files.length;
-      const uri =
-        tab.input instanceof TabInputTextDiff
-          ? tab.input.modified
-          : tab.input instanceof TabInputText && tab.input.uri;
+      if (isReview(tab)) return !proposal.files.length;
+      const uri = shownIn(tab);
       return uri && isPreview(uri) && !this.server.fileAt(uri);
     });
     if (decided.length) await window.tabGroups.close(decided, true);
-    for (const { uri } of workspace.textDocuments) if (isPreview(uri)) this.changed.fire(uri);
+    for (const document of workspace.textDocuments.filter(({ uri }) => isPreview(uri))) {
+      const source = JSON.stringify(this.server.fileAt(document.uri) ?? null);
+      if (this.sources.get(document) !== source) this.changed.fire(document.uri);
+      this.sources.set(document, source);
+    }
 
-    const reviewing = isReview(window.tabGroups.activeTabGroup.activeTab);
-    void commands.executeCommand("setContext", "draftline.reviewing", reviewing);
-    if (reviewing) await this.showAll();
+    void commands.executeCommand("setContext", "draftline.reviewing", reviewing());
+    if (!status?.busy && this.files.length < this.server.proposal.files.length) await this.showAll();
   }
 }

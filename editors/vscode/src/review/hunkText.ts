@@ -2,6 +2,9 @@
 import { MarkdownString } from "vscode";
 import { count, type Hunk } from "../protocol";
 
+/** VS Code silently cuts Markdown at 100,000 characters. */
+const MOST_HTML = 90_000;
+
 export function describe(hunk: Hunk) {
   if (hunk.conflict) return "Conflict: you changed these lines";
   if (hunk.kind === "create") return "Create this file";
@@ -9,7 +12,7 @@ export function describe(hunk: Hunk) {
   if (hunk.kind === "move") return `Move to ${hunk.to?.name}`;
   if (!hunk.new.length) return `Remove ${count(hunk.old.length, "line")}`;
   if (!hunk.old.length) return `Insert ${count(hunk.new.length, "line")}${hunk.start ? "" : " at the top"}`;
-  return `Replace ${count(hunk.old.length, "line")}`;
+  return `Replace ${count(hunk.old.length, "line")}${hunk.new.length === hunk.old.length ? "" : ` with ${hunk.new.length}`}`;
 }
 
 const escaped = (text: string) => text.replace(/[^\w ]/gu, (character) => `&#${character.codePointAt(0)};`);
@@ -34,5 +37,9 @@ export function newLines(hunk: Hunk, tabSize: number) {
       html + part(column) + " ".repeat(Math.max(0, width - spaced(line).length)),
     );
   });
-  return Object.assign(new MarkdownString(`<pre>${lines.join("\n")}</pre>`), { supportHtml: true });
+  let size = 0;
+  const shown = lines.filter((line) => (size += line.length + 1) <= MOST_HTML);
+  const rest = lines.length - shown.length;
+  const cut = rest ? `**${count(rest, "more line")} than fit here: use Show Changes in File.**\n\n` : "";
+  return Object.assign(new MarkdownString(`${cut}<pre>${shown.join("\n")}</pre>`), { supportHtml: true });
 }

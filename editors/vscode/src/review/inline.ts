@@ -11,6 +11,7 @@ import {
   ThemeColor,
   type Uri,
   window,
+  workspace,
 } from "vscode";
 import type { Hunk, ProposedFile } from "../protocol";
 import type { Server } from "../server";
@@ -80,6 +81,9 @@ export class InlineHunks {
       this.conflicting,
       this.words,
       server.proposalChanged.event(() => this.drawSoon()),
+      workspace.onDidChangeTextDocument(
+        ({ document }) => document.uri.scheme === PROPOSED && this.drawSoon(),
+      ),
       window.onDidChangeVisibleTextEditors(() => this.drawSoon()),
       window.onDidChangeTextEditorVisibleRanges(
         ({ textEditor }) => server.fileAt(textEditor.document.uri) && this.drawSoon(),
@@ -105,6 +109,7 @@ export class InlineHunks {
   }
 
   private draw() {
+    if (this.server.accepting) return;
     const wanted = new Set<string>();
     for (const editor of window.visibleTextEditors) {
       const { document, visibleRanges } = editor;
