@@ -16,7 +16,7 @@ if __name__ == "__main__":
     params.hostnames = ["127.0.0.1"]
     params.port = int(port)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = int(threads)
-    # On a CPU, flash attention halves the speed of checking guessed tokens.
+    # Fixed, since kept replies must come from the same arithmetic. On a CPU it is no slower.
     params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.n_ctx = 8192
     params.n_parallel = 1

@@ -1,12 +1,14 @@
 """Run the benchmarks and rewrite their blocks in docs/benchmarks.md."""
 
 import argparse
+import compileall
 import importlib
 import inspect
 import os
 import pickle
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from pathlib import Path
@@ -70,6 +72,9 @@ def main() -> None:
         os.environ["BENCH_GGUF"] = str(args.gguf.absolute())
     if WITH_PEERS.intersection(topics) and subprocess.run(["sh", HERE / "install_peers.sh"]).returncode:
         sys.exit("The peers could not be installed. Name other topics to run without them.")
+    # As pip does. Without bytecode, every start would be charged for compiling.
+    for folder in (sysconfig.get_path("purelib"), HERE.parents[1] / "server"):
+        compileall.compile_dir(folder, quiet=2)
     if failed := [topic for topic in topics if not run_topic(topic, not args.dry_run)]:
         sys.exit(f"Failed, so their figures were left as they were: {', '.join(failed)}")
 
