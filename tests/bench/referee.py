@@ -52,6 +52,8 @@ class Referee(HTTPServer):
                 exchange["finish_reason"] = "tool_calls" if exchange["message"].get("tool_calls") else "stop"
         except urllib.error.HTTPError as error:
             exchange = {"error": json.load(error)["error"], "usage": {}}
+            # A reply that the server cannot parse would be the same at every retry.
+            self.exhausted = error.code == 500
         except OSError as error:
             self.broken = str(error)
             exchange = {"error": {"message": self.broken}, "usage": {}}
