@@ -106,3 +106,16 @@ async def test_an_unchanged_copy_gets_a_second_try_after_a_plan(ask, model):
     model.reply("```python\n" + FIXED.replace("\n\n\n", "\n\n"))
     assert await ask("fix add", "calc.py") == {"calc.py": FIXED}
     assert "must be a plus" in model.sent()
+
+
+async def test_each_block_goes_to_the_file_that_it_names(ask, model, project):
+    (project / "main.py").write_text("print(1)\n")
+    model.reply(f"main.py:\n```python\nprint(2)\n```\n```python\n# calc.py\n{FIXED}```")
+    assert await ask("fix calc.py and main.py") == {"calc.py": FIXED, "main.py": "print(2)\n"}
+
+
+async def test_a_copy_of_another_file_is_refused(ask, model):
+    model.reply(block(FIXED))
+    model.reply(block("x = 1\n"))
+    assert await ask("create new.py", "calc.py") == {"new.py": "x = 1\n"}
+    assert "import math" not in model.sent()

@@ -1,10 +1,10 @@
 """The mode for small models, which fail at tool calls: they rewrite code in a code block."""
 
 import asyncio
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from draftline.agent.blocks import blocks_in, code_for
 from draftline.agent.context import attachments, clip
 from draftline.agent.events import Sent
 from draftline.agent.intent import is_question, named_files
@@ -19,13 +19,12 @@ from draftline.models.protocol import Reply, Request, ToolCall, UserMessage
 EDIT = (
     "You are an expert programmer. Reply with the complete updated code in one code block, and nothing else."
 )
+EDIT_SEVERAL = "You are an expert programmer. Reply with each complete updated file, and nothing else."
 ANSWER = (
     "You are an expert programmer. Go through what the code does step by step, briefly, "
     "then answer the question, in the user's language."
 )
 PLAN = "You are an expert programmer. Answer briefly."
-# Small models often end their reply without closing the block.
-BLOCK = re.compile(r"^ {0,3}(`{3,})[^`\n]*\n(.*?)(?:^ {0,3}\1`*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 MOST_FILES = 4
 
 
@@ -63,56 +62,52 @@ async def rewrite_code(turn: Turn, feedback: str = "") -> None:
 
 
 async def _answer(turn: Turn, job: Job) -> None:
-    regions = [await region_of(turn, path, must_fit=False) for path in job.paths]
-    code = [f"{region.name}:\n{_block(region)}" for region in regions if region.before is not None]
-    earlier = turn.conversation.messages()[-1:]
-    said = [f"You said: {clip(m.text, 800)}" for m in earlier if "```" not in m.text and not code]
-    await _exchange(turn, ANSWER, [*code, *said, job.notes], job.request)
+    shown = [await region_of(turn, path, must_fit=False) for path in job.paths]
+    earlier = [f"You said: {clip(message.text, 800)}" for message in turn.conversation.messages()[-1:]]
+    await _exchange(turn, ANSWER, [*([] if shown else earlier), *_context(job, shown)], job.request)
 
 
 async def _change(turn: Turn, job: Job, targets: list[Path]) -> None:
-    """Try each file once. Where that fails, or changes nothing at all, have the model think first."""
+    """One try for all the files. Where that fails, or changes nothing at all, a second for each alone."""
     workspace = turn.context.workspace
     before = proposed(workspace)
-    faults = {path: await _rewrite(turn, job, path) for path in targets}
+    shown = [await region_of(turn, path, must_fit=path in targets) for path in job.paths]
+    faults = await _rewrite(turn, job, shown, [region for region in shown if region.path in targets])
     idle = proposed(workspace) == before
-    for path, fault in faults.items():
-        if (fault or idle) and (fault := await _rewrite(turn, job, path, again=True)):
-            name = workspace.gate.name(path)
+    for path in targets if idle else faults:
+        region = await region_of(turn, path)
+        if fault := (await _rewrite(turn, await _planned(turn, job, region), [region], [region])).get(path):
             turn.warn(
-                f"The model's rewrite of {name} was refused: {fault} Select less, or try a larger model."
+                f"The rewrite of {region.name} was refused. {fault} Select less, or try a larger model."
             )
 
 
-async def _rewrite(turn: Turn, job: Job, path: Path, again: bool = False) -> str:
-    """Returns why the rewrite was refused, if it was."""
-    region = await region_of(turn, path)
-    # The second time the other files are left out, since the model may have copied one.
-    others = [await region_of(turn, p, must_fit=False) for p in job.paths if p != path and not again]
-    context = [*(f"{r.name}:\n{_block(r)}" for r in (*others, region) if r.before is not None), job.notes]
-    request = job.request
-    if again and region.before is not None:
-        ask = f"{request}\n\nWhich lines must change, and what must each become?"
-        request += f"\n\n{clip((await _exchange(turn, PLAN, context, ask)).message.text, 1_000)}"
-    what = f"the complete {region.name}" if region.whole else f"all of these lines of {region.name}"
-    order = f"{request}\n\nWrite {what}{' with the change made' * (region.before is not None)}."
-    reply = await _exchange(turn, EDIT, context, order)
-    blocks = [match[2] for match in BLOCK.finditer(reply.message.text)]
-    try:
-        if reply.cut or not blocks:
-            raise DraftlineError("It has no whole code block.")
-        block = max(blocks, key=len)
-        if copied := next(
-            (r for r in others if r.code.split() == block.split() != region.code.split()), None
-        ):
-            raise DraftlineError(f"It is a copy of {copied.name}.")
-        after = region.replaced(block, job.request)
-        await asyncio.to_thread(refuse_faulty, region, after, job.request)
-    except DraftlineError as error:
-        return str(error)
-    async with turn.accepting:
-        turn.context.workspace.draft.propose_change(path, region.before, after)
-    return ""
+async def _planned(turn: Turn, job: Job, region: Region) -> Job:
+    if region.before is None:
+        return job
+    question = f"{job.request}\n\nWhich lines must change, and what must each become?"
+    plan = await _exchange(turn, PLAN, _context(job, [region]), question)
+    return replace(job, request=f"{job.request}\n\n{clip(plan.message.text, 1_000)}")
+
+
+async def _rewrite(turn: Turn, job: Job, shown: list[Region], wanted: list[Region]) -> dict[Path, str]:
+    """Returns why each file that was refused was."""
+    parts = (f"the complete {r.name}" if r.whole else f"all of these lines of {r.name}" for r in wanted)
+    order = f"Write {' and '.join(parts)}{' with the change made' * (wanted[0].before is not None)}"
+    order += ", each in a code block under its name." if len(wanted) > 1 else "."
+    reply = await _exchange(
+        turn, EDIT if len(wanted) == 1 else EDIT_SEVERAL, _context(job, shown), f"{job.request}\n\n{order}"
+    )
+    blocks, faults = blocks_in(reply.message.text, reply.cut), {}
+    for region in wanted:
+        try:
+            after = region.replaced(code_for(region, blocks, shown, wanted), turn.ask.prompt)
+            await asyncio.to_thread(refuse_faulty, region, after, turn.ask.prompt)
+            async with turn.accepting:
+                turn.context.workspace.draft.propose_change(region.path, region.before, after)
+        except DraftlineError as error:
+            faults[region.path] = str(error)
+    return faults
 
 
 async def _exchange(turn: Turn, system: str, context: list[str], text: str) -> Reply:
@@ -129,5 +124,6 @@ async def _exchange(turn: Turn, system: str, context: list[str], text: str) -> R
     return await turn.step(request, no_call)
 
 
-def _block(region: Region) -> str:
-    return fenced(region.code.replace("\r\n", "\n"), region.language)
+def _context(job: Job, shown: list[Region]) -> list[str]:
+    code = [f"{r.name}:\n{fenced(r.code, r.language)}" for r in shown if r.before is not None]
+    return [*(block.replace("\r\n", "\n") for block in code), job.notes]
