@@ -3,7 +3,7 @@
 A project has files of 1 kB, ten to a folder, a .env and one drafted edit. A start is the time from asking the
 shadow for `echo` to its first output; the whole run adds collecting the command's changes. Later runs are the
 median of 15 (the copy: of 3). The first scan for secret files is timed alone, with a warm page cache.
-The copy's first start includes that scan.
+A first start includes that scan. The project's files are hard links, 100 to an inode; the copy's are not.
 """
 
 import asyncio
@@ -44,7 +44,12 @@ def _project(root, size):
         folder = root / f"package{number // 100}" / f"module{number % 100}"
         folder.mkdir(parents=True)
         for name in range(10):
-            (folder / f"file{name}.py").write_bytes(b"value = 1\n" * 100)
+            file = folder / f"file{name}.py"
+            if number % 100:
+                # Some disks take a millisecond to free each file's blocks.
+                file.hardlink_to(folder.with_name("module0") / file.name)
+            else:
+                file.write_bytes(b"value = 1\n" * 100)
     (root / ".env").write_text("KEY=1\n")
     os.sync()
     time.sleep(SETTLED_NS / 1e9)  # the scan does not trust the timestamps of a folder that has just changed

@@ -6,8 +6,9 @@ import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from draftline.folders import cache_folder
 
@@ -16,10 +17,9 @@ class Store:
     def __init__(self) -> None:
         shadows = cache_folder().resolve() / "shadows"
         shadows.mkdir(exist_ok=True)
-        for abandoned in shadows.glob("*.lock"):
-            with suppress(Timeout), FileLock(abandoned, timeout=0):
-                remove(abandoned.with_suffix(""))
-                remove(abandoned)
+        # Removing a large copy can take a minute, which the first command must not wait for.
+        self._sweeper = Thread(target=_sweep, args=(list(shadows.glob("*.lock")),), daemon=True)
+        self._sweeper.start()
         self.folder = shadows / secrets.token_hex(4)
         self._lock = FileLock(self.folder.with_suffix(".lock"), thread_local=False)
         self._lock.acquire()
@@ -30,6 +30,14 @@ class Store:
         self._lock.release()
         if not self.folder.exists():
             remove(self.folder.with_suffix(".lock"))
+        self._sweeper.join()
+
+
+def _sweep(locks: list[Path]) -> None:
+    for lock in locks:
+        with suppress(OSError), FileLock(lock, timeout=0):  # held, if its server is alive
+            remove(lock.with_suffix(""))
+            remove(lock)
 
 
 def remove(path: Path | str) -> None:
