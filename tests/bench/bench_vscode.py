@@ -5,6 +5,7 @@ keys, about ten a second, in a file of 2,000 lines with the chat open. The 200 h
 the cursor, so that every key rebases them. The answer is 20,000 chunks of prose, lists and code, spread
 over the typing. Ask is from Enter to the hunk's box in the editor, with a scripted model that answers at
 once. Accept is from the click to the new text in the editor. Those two are medians of 7.
+The 30 files are accepted once, with their diff on view, and timed until all are on disk.
 """
 
 import itertools
@@ -13,10 +14,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from editors.vscode.code_server import code_server
+from editors.vscode.code_server import code_server, until
 from playwright.sync_api import expect
 from scripted import ScriptedModel, edit
 
+FILES = 30
 KEYS = 80
 TOKENS = 20_000
 STREAM_SECONDS = 11
@@ -85,7 +87,22 @@ def run() -> dict[str, float]:
         expect(window.transcript).to_contain_text("Step")
         figures |= _type(window, "a 20,000-token answer streaming")
         expect(window.transcript).to_contain_text("The end.")
-        return figures
+
+        window.reset()
+        return figures | {f"accept and save {FILES} closed files (ms)": _accept_many(window, model)}
+
+
+def _accept_many(window, model):
+    names = [f"closed_{n}.py" for n in range(FILES)]
+    window.write(dict.fromkeys(names, "OLD\n"))
+    model.reply(*(edit(name, "OLD", "NEW") for name in names))
+    window.ask("Renew these")
+    window.button("Review all").click()
+    expect(window.boxes.first).to_be_visible()
+    began = time.perf_counter()
+    window.button("Accept all").click()
+    until(lambda: all((window.folder / name).read_text() == "NEW\n" for name in names), seconds=60)
+    return (time.perf_counter() - began) * 1000
 
 
 def _answer():

@@ -11,7 +11,12 @@ import {
   window,
   workspace,
 } from "vscode";
-import { type LanguageClient, TextDocumentEdit, type WorkspaceMiddleware } from "vscode-languageclient/node";
+import {
+  type LanguageClient,
+  RenameFile,
+  TextDocumentEdit,
+  type WorkspaceMiddleware,
+} from "vscode-languageclient/node";
 import type * as protocol from "./protocol";
 import { shownIn, tabs } from "./tabs";
 import { toast } from "./toast";
@@ -51,6 +56,7 @@ export const applyEdit: WorkspaceMiddleware["handleApplyEdit"] = (params, next) 
   for (const change of params.edit.documentChanges ?? []) {
     const uri = TextDocumentEdit.is(change) && change.textDocument.uri;
     if (uri && !tabsOf(uri).length && !loaded(uri)?.isDirty) unseen.add(uri);
+    if (RenameFile.is(change) && unseen.has(change.oldUri)) unseen.add(change.newUri);
   }
   return next(params, undefined as never);
 };

@@ -159,6 +159,9 @@ export class Server {
         middleware: {
           executeCommand: (command, [argument]) => reporting(() => this.run(command, argument)),
           workspace: { handleApplyEdit: applyEdit },
+          // The chat shows progress. As a notification, the model's words in it could be a command link.
+          handleWorkDoneProgress: (token, progress, next) =>
+            void (progress.kind === "end" && next(token, progress)),
         },
       },
     );

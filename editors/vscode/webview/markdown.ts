@@ -6,6 +6,8 @@ import { link } from "./links";
 /** A code block that is still growing is highlighted on every draw, so only up to this many characters. */
 const GROWING_LIMIT = 4_000;
 const HIGHLIGHT_LIMIT = 200_000;
+/** Every draw scrolls and repaints the chat, and in a browser the editor shares that thread. */
+const PAUSE_MS = 100;
 
 const markdown = new MarkdownIt({ html: false, linkify: true }).disable("reference");
 // Otherwise main.py and README.md would pass for web sites.
@@ -66,7 +68,7 @@ export class StreamedMarkdown {
     this.open = open;
     // One huge block cannot be drawn in part, so it is drawn less often. Reading the height counts its layout in.
     void open.offsetHeight;
-    this.nextDraw = performance.now() + 10 * (performance.now() - began);
+    this.nextDraw = performance.now() + Math.max(PAUSE_MS, 10 * (performance.now() - began));
     this.timer = undefined;
   }
 }

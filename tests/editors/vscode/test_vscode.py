@@ -367,6 +367,7 @@ def test_a_command_needs_a_yes_and_takes_typed_input(window, model):
     window.chat.get_by_label("Input for the command").fill("Ada")
     window.keys.press("Enter")
     expect(output).to_contain_text("hello Ada")
+    expect(window.page.locator(".statusbar")).not_to_contain_text("echo")
     window.button("End input").click()
     window.idle()
     denied, allowed = model.results()

@@ -18,7 +18,7 @@ import type { Server } from "../server";
 import { PROPOSED } from "./diffs";
 import { describe, newLines } from "./hunkText";
 
-const SETTLE_MS = 120;
+const SETTLE_MS = 40;
 /** Boxes are costly, so only hunks within this many lines of the screen have one. */
 const MARGIN = 40;
 
