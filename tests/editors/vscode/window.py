@@ -56,7 +56,7 @@ class Window:
         self.keys.press("End")
         expect(self.editor.locator("[class*=lightbulb i]").first).to_be_visible()
         self.keys.press("Control+.")
-        menu = self.page.locator(".action-widget").last
+        menu = self.page.locator(".action-widget").first
         expect(menu).to_contain_text(title)
         while menu.locator(".focused").text_content() != title:
             self.keys.press("ArrowDown")
