@@ -11,6 +11,7 @@ from draftline.errors import DraftlineError
 from draftline.lsp.documents import Documents
 from draftline.lsp.rpc import Connection
 from draftline.models.protocol import Preparing, Retrying
+from draftline.tools.check import Badge
 from draftline.user import Diagnostic, User
 
 TYPING_SECONDS = 0.05
@@ -27,6 +28,7 @@ class View(User, ABC):
         self._timer: asyncio.TimerHandle | None = None
         self._shown: list[int] = []
         self._shown_at = 0.0
+        self._badge = Badge()
 
     def watch(self, agent: Agent) -> None:
         self.agent = agent
@@ -59,13 +61,16 @@ class View(User, ABC):
             self._timer.cancel()
             self._timer = None
             self._shown, self._shown_at = self._ids(), asyncio.get_running_loop().time()
+            self._badge = self.agent.check.badge(self.workspace)
             self.show_proposal()
 
     def _ids(self) -> list[int]:
         return [hunk.id for file in self.workspace.draft.files.values() for hunk in file.pending]
 
     def _on_change(self) -> None:
-        if not (self._shown or self.workspace.draft.files):
+        if not (self._shown or self.workspace.draft.files) and self._badge == self.agent.check.badge(
+            self.workspace
+        ):
             return
         loop = asyncio.get_running_loop()
         # A new or decided hunk shows at once, or with the next frame; hunks that only move can wait.
