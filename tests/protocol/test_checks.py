@@ -76,6 +76,7 @@ def test_a_wrong_fix_is_mended_and_a_rejected_fix_fails_again(model, project, ba
 
         editor.command("reject")
         assert rerun(editor) == "check was already failing"
+        editor.wait(lambda: badge(editor) == ("already_failing", False))
     assert tree_hash(project) == before
     assert list((cache_folder() / "shadows").iterdir()) == []
 

@@ -73,3 +73,11 @@ def test_an_approval_is_a_code_action_where_it_cannot_be_a_question(project, mod
         editor.pick(editor.actions("a.py")["Allow: echo $((6 * 7))"])
         editor.finish(1)
     assert "42" in model.results()[0]
+
+
+def test_a_models_link_stays_text_in_messages_and_progress(project, model):
+    link = "[ok](command:workbench.action.terminal.new)"
+    model.reply(link, call("read_file", path=link), call("run_command", command=link))
+    with Editor(project) as editor:
+        editor.ask("go")
+        assert "](" not in str(editor.received) and "terminal.new" in str(editor.received)

@@ -14,7 +14,7 @@ from draftline.lsp.documents import Documents
 from draftline.lsp.pages import Pages
 from draftline.lsp.positions import to_column
 from draftline.lsp.rpc import Connection
-from draftline.lsp.view import View
+from draftline.lsp.view import View, unlinked
 from draftline.tools.approval import WITH_INPUT
 from draftline.user import DENY, Question
 from draftline.workspace.file_draft import FileDraft
@@ -93,7 +93,7 @@ class PlainView(View):
         if question.show_diff and self.workspace.draft.files:
             self._pages.show("proposal.diff", whole_patch(self.workspace), take_focus=False)
         actions = [types.MessageActionItem(choice) for choice in choices]
-        params = types.ShowMessageRequestParams(types.MessageType.Warning, text, actions)
+        params = types.ShowMessageRequestParams(types.MessageType.Warning, unlinked(text), actions)
         try:
             async with asyncio.timeout(QUESTION_SECONDS):
                 try:
@@ -111,7 +111,9 @@ class PlainView(View):
         self.open.answer.set_result(choice)
 
     def say(self, text: str, level: str = "info") -> None:
-        self.connection.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(LEVELS[level], text))
+        self.connection.notify(
+            types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(LEVELS[level], unlinked(text))
+        )
 
     async def _by_code_action(self, question: Question, text: str) -> str:
         self.open = Open(next(self._questions), question, asyncio.get_running_loop().create_future())

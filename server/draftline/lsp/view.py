@@ -1,6 +1,7 @@
 """What every editor is shown, with or without a plugin: progress, and the proposal as it changes."""
 
 import asyncio
+import re
 from abc import ABC, abstractmethod
 
 from lsprotocol import types
@@ -106,5 +107,11 @@ class View(User, ABC):
     def _token(self) -> str:
         return f"draftline-{self._turns}"
 
-    def _progress(self, **value: object) -> None:
+    def _progress(self, message: str, **more: object) -> None:
+        value = {"message": unlinked(message), **more}
         self.connection.notify(types.PROGRESS, types.ProgressParams(self._token, value))
+
+
+def unlinked(text: str) -> str:
+    """VS Code turns `[label](command:...)` in any message into a link that runs the command."""
+    return re.sub(r"\]\((?=(?:command|https?|file):)", "] (", text, flags=re.IGNORECASE)

@@ -88,20 +88,27 @@ class Review:
         # Chosen before any wait: a hunk that the agent makes meanwhile has not been seen.
         chosen = self.select(selection)
         outcome = Outcome()
+
+        async def take(file: FileDraft) -> None:
+            hunks = [hunk for hunk in chosen[file] if hunk in file.pending]
+            wanted = {hunk for hunk in hunks if not hunk.confirm or hunk.id == selection.hunk}
+            try:
+                await self._accept_file(file, wanted, editor)
+            except DraftlineError as error:
+                outcome.problems.append(f"{self.workspace.gate.name(file.path)}: {error}")
+            left = set(file.pending)
+            outcome.accepted += [hunk.id for hunk in hunks if hunk not in left]
+            outcome.skipped += [hunk.id for hunk in hunks if hunk in left]
+            if file.exists and not left.issuperset(hunks):
+                outcome.changed.append(file.path)
+
         async with self.lock:
             await editor.sync([file.path for file in chosen if file.exists and file.pending])
-            for file, hunks in chosen.items():
-                wanted = {hunk for hunk in hunks if not hunk.confirm or hunk.id == selection.hunk}
-                hunks = [hunk for hunk in hunks if hunk in file.pending]
-                try:
-                    await self._accept_file(file, wanted, editor)
-                except DraftlineError as error:
-                    outcome.problems.append(f"{self.workspace.gate.name(file.path)}: {error}")
-                left = set(file.pending)
-                outcome.accepted += [hunk.id for hunk in hunks if hunk not in left]
-                outcome.skipped += [hunk.id for hunk in hunks if hunk in left]
-                if file.exists and not left.issuperset(hunks):
-                    outcome.changed.append(file.path)
+            # A move or a delete can free a name for another file. Edits need not wait for each other.
+            moving = [file for file in chosen if file.operation]
+            for file in moving:
+                await take(file)
+            await asyncio.gather(*(take(file) for file in chosen if file not in moving))
         if outcome.accepted and self.workspace.draft.files:
             self.workspace.changed(edited=True)
         return outcome
