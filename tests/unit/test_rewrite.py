@@ -108,9 +108,10 @@ async def test_an_unchanged_copy_gets_a_second_try_after_a_plan(ask, model):
     assert "must be a plus" in model.sent()
 
 
-async def test_each_block_goes_to_the_file_that_it_names(ask, model, project):
+@pytest.mark.parametrize("between", ["```\n```python\n", "\n"])
+async def test_each_block_goes_to_the_file_that_it_names(ask, model, project, between):
     (project / "main.py").write_text("print(1)\n")
-    model.reply(f"main.py:\n```python\nprint(2)\n```\n```python\n# calc.py\n{FIXED}```")
+    model.reply(f"main.py:\n```python\nprint(2)\n{between}# calc.py\n{FIXED}```")
     assert await ask("fix calc.py and main.py") == {"calc.py": FIXED, "main.py": "print(2)\n"}
 
 

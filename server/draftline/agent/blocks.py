@@ -2,15 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rapidfuzz import fuzz
 
 from draftline.agent.region import Region
 from draftline.errors import DraftlineError
+from draftline.workspace.lines import split
 
 # Small models often end their reply without closing the block.
 BLOCK = re.compile(r"^ {0,3}(`{3,})[^`\n]*\n(.*?)(?:^ {0,3}\1`*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
-HEADING = re.compile(r"\W*([\w./-]+\.\w+)\W*")
+HEADING = re.compile(r"(?:#+|//|/\*|--|<!--)? ?([\w./-]+\.\w+):? ?(?:\*/|-->)?\s*")
 ALIKE = 75
 
 
@@ -22,11 +24,22 @@ class Block:
     code: str
 
 
-def blocks_in(reply: str, cut: bool) -> list[Block]:
+def blocks_in(reply: str, cut: bool, shown: list[Region]) -> list[Block]:
+    """One block may hold several files, each under a comment with its name."""
     found = list(BLOCK.finditer(reply))
     if cut and found and found[-1].end(2) == len(reply):
         found.pop()
-    return [Block(reply[: match.start()].rstrip().rpartition("\n")[2], match[2]) for match in found]
+    blocks = []
+    for match in found:
+        label, lines = reply[: match.start()].rstrip().rpartition("\n")[2], split(match[2])
+        heads = [n for n, line in enumerate(lines) if n and _is_new_heading(line, shown)]
+        for start, end in pairwise([0, *heads, len(lines)]):
+            blocks.append(Block("" if start else label, "".join(lines[start:end])))
+    return blocks
+
+
+def _is_new_heading(line: str, shown: list[Region]) -> bool:
+    return any(_heads(line, r) for r in shown) and not any(line.strip() in r.code for r in shown)
 
 
 def code_for(region: Region, blocks: list[Block], shown: list[Region], wanted: list[Region]) -> str:
@@ -41,7 +54,7 @@ def code_for(region: Region, blocks: list[Block], shown: list[Region], wanted: l
         raise DraftlineError("The reply has no whole code block for it.")
     code = max((block.code for block in own), key=len)
     first, _, rest = code.partition("\n")
-    if _heads(first, region) and first.strip() not in region.code:
+    if _heads(first, region) and _is_new_heading(first, shown):
         code = rest
     likeness = fuzz.ratio(code, region.code)
     for other in shown:

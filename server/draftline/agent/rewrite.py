@@ -98,7 +98,7 @@ async def _rewrite(turn: Turn, job: Job, shown: list[Region], wanted: list[Regio
     reply = await _exchange(
         turn, EDIT if len(wanted) == 1 else EDIT_SEVERAL, _context(job, shown), f"{job.request}\n\n{order}"
     )
-    blocks, faults = blocks_in(reply.message.text, reply.cut), {}
+    blocks, faults = blocks_in(reply.message.text, reply.cut, shown), {}
     for region in wanted:
         try:
             after = region.replaced(code_for(region, blocks, shown, wanted), turn.ask.prompt)
