@@ -145,3 +145,10 @@ def test_reading_in_parts_and_listing(project, model):
         [".gitignore", "src/a.py", "src/b.py"],
         ["src/a.py", "src/b.py"],
     )
+
+
+def test_lone_carriage_returns_are_named_as_the_cause(project, model):
+    (project / "mac.txt").write_bytes(b"a\rb\r")
+    model.reply(edit("mac.txt", "a\nb", "c"))
+    assert "carriage return" in draftline(project, "ask", "--yes", "go").stderr
+    assert (project / "mac.txt").read_bytes() == b"a\rb\r"

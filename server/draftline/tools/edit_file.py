@@ -6,6 +6,7 @@ from pathlib import Path
 
 from draftline.errors import DraftlineError
 from draftline.tools.tool import Context, tool
+from draftline.workspace.draft import refuse_lone_cr
 from draftline.workspace.matching import AlreadyApplied, apply_edit
 from draftline.workspace.syntax import new_errors
 
@@ -36,6 +37,7 @@ async def propose(context: Context, path: Path, change: Callable[[str | None], s
     """Put a changed text in the draft. The result is EDITED, or names the syntax errors that it brought."""
     draft = context.workspace.draft
     before = draft.text(path)
+    refuse_lone_cr(path, before or "")
     small = len(before or "") < SMALL
     after = change(before) if small else await asyncio.to_thread(change, before)
     draft.propose_change(path, before, after)

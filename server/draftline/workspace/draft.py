@@ -14,7 +14,15 @@ from draftline.workspace.file_draft import FileDraft
 from draftline.workspace.hunk import Hunk
 from draftline.workspace.lines import split
 
-BARE_CR = re.compile(r"\r(?!\n)")
+LONE_CR = re.compile(r"\r(?!\n)")
+
+
+def refuse_lone_cr(path: Path, text: str) -> None:
+    if "\r" in text and LONE_CR.search(text):
+        raise DraftlineError(
+            f"{path.name} has a carriage return inside a line, where editors disagree on line numbers. "
+            "Convert it to LF or CRLF line endings."
+        )
 
 
 @dataclass(frozen=True)
@@ -57,11 +65,8 @@ class Draft:
 
     def propose(self, path: Path, text: str) -> None:
         file = self._behind(path)
-        if BARE_CR.search(text) or any(BARE_CR.search(line) for line in file.base[:1]):
-            raise DraftlineError(
-                f"{path.name} has a carriage return inside a line, where editors disagree on line numbers. "
-                "Only LF and CRLF line endings can be edited."
-            )
+        refuse_lone_cr(path, text)
+        refuse_lone_cr(path, "".join(file.base[:1]))
         if file.operation and file.path == path:
             # The old name is in use again, so what was moved from it becomes a new file.
             operation, file.operation = file.operation, None
