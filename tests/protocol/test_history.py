@@ -6,6 +6,7 @@ import random
 import sqlite3
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from lsp_client import Editor, Failed
@@ -154,3 +155,17 @@ def test_a_turn_stops_at_its_spending_limit(project, model):
     with Editor(project, plugin=True, settings={"max_cost": 1}) as editor:
         assert "$1.20" in editor.ask("go")
         assert editor.all("draftline/status")[-1]["context"]["label"].endswith("0% cached · $1.2000")
+
+
+def test_history_of_version_1_opens_whole(project, model, home):
+    (folder := home / ".local/state/draftline").mkdir(parents=True)
+    dump = Path(__file__).with_name("history_v1.sql").read_text().replace("PROJECT", str(project))
+    sqlite3.connect(folder / "history.sqlite3").executescript(dump).connection.close()
+    (project / "a.txt").write_text("one\ntwo\n")
+    (project / "b.txt").write_text("b\n")
+    assert draftline(project, "ask", "--resume", "last", "--yes", "go on").returncode == 0
+    assert "shout two" in model.sent() and "Withdrawn." not in model.sent()
+    assert {path.name: path.read_text() for path in project.iterdir()} == {
+        "a.txt": "one\nTWO\n",
+        "c.txt": "b\n",
+    }

@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from lsp_client import Editor, Failed
+from lsp_client import Editor
 from scripted import call, edit, write
 
 TEXT = "one\ntwo\nthree\nfour\nfive\nsix\n"
@@ -99,8 +99,8 @@ def test_a_deleted_file_is_not_brought_back(editor, project):
 
 def test_an_editor_that_says_applied_is_not_believed_until_the_text_shows(editor):
     editor.handlers["workspace/applyEdit"] = lambda params: {"applied": True}
-    with pytest.raises(Failed, match="did not show"):
-        editor.command("accept")
+    assert editor.command("accept")["accepted"] == []
+    assert "did not show" in editor.events("notice")[0]["text"]
     assert len(editor.hunks()) == 2
     editor.apply_edit(editor.all("workspace/applyEdit")[0])
     editor.wait(lambda: not editor.hunks())

@@ -39,7 +39,9 @@ class Job:
 
 async def rewrite_code(turn: Turn, feedback: str = "") -> None:
     ask, workspace = turn.ask, turn.context.workspace
-    turn.forget_files()  # Each request stands alone.
+    # Each request stands alone, and the code in it shows what was accepted or rejected.
+    turn.forget_files()
+    workspace.draft.decisions.clear()
     notes = [
         *await attachments(turn.context, ask, turn.warn),
         diagnostics_text(workspace, ask.diagnostics, 5),

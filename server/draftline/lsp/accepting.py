@@ -7,7 +7,6 @@ from pathlib import Path
 from draftline.agent.agent import Agent
 from draftline.agent.events import Notice
 from draftline.agent.prompts import FIX
-from draftline.errors import DraftlineError
 from draftline.lsp.editor import LspEditor
 from draftline.lsp.view import View
 from draftline.user import Diagnostic
@@ -43,10 +42,10 @@ class Accepting:
             if self._watching:
                 self._watching.cancel()
             self._watching = asyncio.create_task(self._watch(before, outcome.changed))
-        if outcome.problems and not outcome.accepted:
-            raise DraftlineError("\n".join(outcome.problems))
-        if outcome.problems or outcome.skipped:
-            agent.emit(Notice("\n".join(outcome.problems) or _skipped(len(outcome.skipped)), "warning"))
+        if outcome.problems:
+            agent.emit(Notice("\n".join(outcome.problems), "error"))
+        elif outcome.skipped:
+            agent.emit(Notice(_skipped(len(outcome.skipped)), "warning"))
         return outcome
 
     def _unopened(self, path: Path) -> bool:

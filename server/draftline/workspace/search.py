@@ -198,7 +198,7 @@ def _tally(
     for at, name in enumerate(names):
         if len(allowed) == COUNTED_FILES:
             return allowed, sum(allowed.values()) + sum(int(counts[name]) for name in names[at:]), False
-        if (path := os.fsdecode(name)).isprintable() and gate.allows(Path(path)):
+        if (spelt := os.fsdecode(name)).isprintable() and gate.allows(Path(spelt)):
             allowed[name] = int(counts[name])
     return allowed, sum(allowed.values()), True
 

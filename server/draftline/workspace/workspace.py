@@ -19,7 +19,6 @@ class Workspace:
         self.gate = Gate(roots)
         self.buffers: dict[Path, Buffer] = {}
         self.draft = Draft(self.buffers, self.changed)
-        self.revision = 0
         self.listeners: list[Callable[[], None]] = []
         self._edits = 0
 
@@ -28,7 +27,6 @@ class Workspace:
         return self.gate.roots[0] if self.gate.roots else None
 
     def changed(self, edited: bool) -> None:
-        self.revision += 1
         self._edits += edited
         for listener in self.listeners:
             listener()
