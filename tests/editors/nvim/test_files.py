@@ -128,7 +128,7 @@ def test_projects_and_renamed_buffers(nvim, model, project):
     nvim.until(lambda: nvim.green() == ["right"])
     nvim.command("setlocal nomodifiable")
     nvim.command("Draftline accept")
-    nvim.noted("not modifiable")
+    nvim.said("not modifiable")
     nvim.command("setlocal modifiable")
     nvim.command("1,$Draftline accept")
     nvim.until(lambda: nvim.lines() == ["right"])
