@@ -1,6 +1,2 @@
 def mean(values):
     return sum(values) / len(values)
-
-
-def spread(values):
-    return max(values) - min(values)

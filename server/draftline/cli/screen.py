@@ -37,7 +37,7 @@ class Screen:
         self._progress: Progress | None = None
 
     def show(self, event: Event) -> None:
-        if self._progress and not isinstance(event, Preparing):
+        if self._progress and not (isinstance(event, Preparing) and event.fraction is not None):
             self._progress.stop()
             self._progress = None
         match event:

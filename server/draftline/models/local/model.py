@@ -106,7 +106,8 @@ class LocalModel:
         assert self._weights
         self.name = f"local/{self._weights.repo}"
         self.window = self._settings.context_window or self._weights.window
-        yield Preparing(f"Loading {self._weights.repo}{_because(refusals)}")
+        because = f", because the hub refused {' and '.join(refusals)}" if refusals else ""
+        yield Preparing(f"Loading {self._weights.repo}{because}")
         await self._serve(self._weights.path, self._weights.speculate)
 
     async def _ask(self) -> None:
@@ -123,10 +124,10 @@ class LocalModel:
 
     async def _fetch(self, refusals: list[str]) -> AsyncGenerator[Preparing, None]:
         for weights in self._candidates:
-            yield Preparing(f"Looking for {weights.repo}{_because(refusals)}")
+            yield Preparing(f"Looking for {weights.repo}")
             self._child = await Child.start("fetch", asdict(weights))
             while doing := (report := await self._child.report()).get("doing"):
-                yield Preparing(f"{doing} {weights.repo}{_because(refusals)}", report["fraction"])
+                yield Preparing(f"{doing} {weights.repo}", report["fraction"])
             await self.close()
             if "refused" not in report:
                 self._weights = weights
@@ -149,7 +150,3 @@ class LocalModel:
         wire = LocalWire(provider, self.name.removeprefix("local/"), settings.reasoning_effort)
         wire.small = ready["parameters"] < SMALL
         self._server = RemoteModel(wire, key, settings)
-
-
-def _because(refusals: list[str]) -> str:
-    return f", because the hub refused {' and '.join(refusals)}" if refusals else ""
