@@ -75,7 +75,9 @@ async def complete(workspace: Workspace, prefix: str) -> list[str]:
     typed = prefix.removeprefix("@").removeprefix('"')
     words = [word for word in ("diagnostics", "diff") if word.startswith(typed)]
     pattern = re.compile(rf"(.*/)?{re.escape(typed)}", re.IGNORECASE)
-    names, _ = await files_under(workspace, workspace.gate.roots, pattern, COMPLETIONS)
-    symbols = await symbols_starting(workspace, typed) if len(typed) > 1 and typed.isidentifier() else []
+    (names, _), symbols = await asyncio.gather(
+        files_under(workspace, workspace.gate.roots, pattern, COMPLETIONS),
+        symbols_starting(workspace, typed if len(typed) > 1 else ""),
+    )
     plain = [name if mentioned(f"@{name}") == [name] else f'"{name}"' for name in names]
     return [f"@{word}" for word in dict.fromkeys([*words, *plain, *symbols[:COMPLETIONS]])]

@@ -50,6 +50,11 @@ def real(path: Path | str) -> Path:
     return Path(os.path.realpath(path))
 
 
+def within(path: Path, folder: Path) -> bool:
+    """Path.is_relative_to, at a tenth of the cost."""
+    return os.path.normcase(f"{path}{os.sep}").startswith(os.path.normcase(os.path.join(folder, "")))
+
+
 class Gate:
     """Paths are real paths. An untitled buffer has a relative one, such as `untitled:Untitled-1`."""
 
@@ -93,7 +98,9 @@ class Gate:
 
     def name(self, path: Path) -> str:
         """What the model and the user call a file: its path from the first workspace folder."""
-        if self.roots and self.root_of(path) and path.anchor == self.roots[0].anchor:
+        if self.roots and within(path, self.roots[0]):
+            return "/".join(path.parts[len(self.roots[0].parts) :]) or "."
+        if self.root_of(path) and path.anchor == self.roots[0].anchor:
             return Path(os.path.relpath(path, self.roots[0])).as_posix()
         return path.as_posix()
 
@@ -105,7 +112,7 @@ class Gate:
         return ""
 
     def root_of(self, path: Path) -> Path | None:
-        return next((root for root in self.roots if path.is_relative_to(root)), None)
+        return next((root for root in self.roots if within(path, root)), None)
 
     def _place(self, name: str) -> Path:
         if not self.roots:
@@ -120,13 +127,13 @@ class Gate:
         root = self.root_of(path)
         if not root and path not in self._asked:
             return "is outside the workspace" if self.roots else "is out of reach: no folder is open"
-        if ".git" in map(_plain, path.relative_to(root).parts if root else path.parts):
+        if ".git" in map(_plain, path.parts[len(root.parts) if root else 0 :]):
             return "is inside .git, which is off limits"
         if (
             is_secret(path)
-            or is_secret(named)
+            or (named != path and is_secret(named))
             or path in self._hidden
-            or path.is_relative_to(self._own)
+            or within(path, self._own)
             or PRIVATE_KEY.match(disk.head(path, 64))
         ):
             return "may hold secrets, so it is hidden from the agent"

@@ -15,6 +15,7 @@ from draftline.workspace.indents import ODD_SPACES, SPACE, Shift, indent_of, pla
 ALIKE = {char: f"[{group}]" for group in ("'‘’‚‛", '"“”„‟', " " + ODD_SPACES) for char in group}
 # Only scripts that put spaces between words have a middle of a word.
 WORD = "[0-9A-Za-z_À-ÖØ-öø-˿Ͱ-ԯ]"
+INSIDE_WORD = re.compile(f"(?<={WORD}){WORD}")
 BREAK = f"[{SPACE}]*+\n[{SPACE}\n]*+"
 SHORTEST_KEPT = 4
 
@@ -59,21 +60,17 @@ def find(text: str, old: str, exact: bool) -> Iterator[Match]:
     core = old.strip(SPACE + "\n")
     lead, trail = old[: old.index(core)], old[old.index(core) + len(core) :]
     if exact:
-        lines = core.split("\n")
-        first, rest = re.escape(lines[0]), "".join(r"\r?\n" + re.escape(line) for line in lines[1:])
+        pattern = re.compile(r"\r?\n".join(map(re.escape, core.split("\n"))))
     else:
-        lines = [line for line in (line.strip(SPACE) for line in core.split("\n")) if line]
-        first, *others = ("".join(ALIKE.get(char) or re.escape(char) for char in line) for line in lines)
-        rest = "".join(BREAK + line for line in others)
-    # The look back comes after the first line, so that the scan can still skip ahead to a literal.
-    if re.match(WORD, core[0]):
-        first += f"(?<!{WORD}.{{{len(lines[0])}}})"
-    if re.match(WORD, core[-1]):
-        rest += f"(?!{WORD})"
-    pattern = re.compile(first + rest, re.DOTALL)
+        lines = filter(None, (line.strip(SPACE) for line in core.split("\n")))
+        pattern = re.compile(
+            BREAK.join("".join(ALIKE.get(c) or re.escape(c) for c in line) for line in lines)
+        )
     position = 0
     while found := pattern.search(text, position):
         position = found.start() + 1
+        if INSIDE_WORD.match(text, found.start()) or INSIDE_WORD.match(text, found.end()):
+            continue
         match = _fit(text, old, found.span(), lead, trail)
         if match and (not exact or old in text[match.start : match.end].replace("\r\n", "\n")):
             yield match
