@@ -95,3 +95,10 @@ def test_trust_is_remembered_and_revoked(project):
     assert "DEEPSEEK_API_KEY" in draftline(project, "trust").stdout
     assert draftline(project, "grants").stdout == "1  dotenv  .env\n"
     assert draftline(project, "grants", "--revoke", "1").stdout == ""
+
+
+def test_a_command_is_approved_at_the_terminal_and_reads_typed_input(project, model):
+    model.reply(call("run_command", command="read word; echo got $word"))
+    done = at_a_terminal(project, "allow and type input\nhello\n", "ask", "go")
+    assert "read word; echo got $word" in done.stderr
+    assert "got hello" in model.results()[0]

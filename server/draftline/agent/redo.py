@@ -3,7 +3,7 @@
 from draftline.agent.agent import Agent
 from draftline.agent.ask import Ask
 from draftline.agent.context import describe
-from draftline.agent.transcript import fenced
+from draftline.agent.markdown import fenced
 from draftline.errors import DraftlineError
 from draftline.workspace.review import Selection
 

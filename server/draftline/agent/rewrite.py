@@ -8,9 +8,9 @@ from draftline.agent.blocks import blocks_in, code_for
 from draftline.agent.context import attachments, clip
 from draftline.agent.events import Sent
 from draftline.agent.intent import is_question, named_files
+from draftline.agent.markdown import fenced
 from draftline.agent.mentions import diagnostics_text
 from draftline.agent.region import Region, refuse_faulty, region_of
-from draftline.agent.transcript import fenced
 from draftline.agent.turn import Turn
 from draftline.agent.verify import proposed
 from draftline.errors import DraftlineError

@@ -1,12 +1,12 @@
 """A stored conversation as the user saw it: for a resumed chat, and for export."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from draftline.agent.conversation import standing
 from draftline.agent.events import Asked, Called, Ended, Event, Replied, Result, Stored, Switched
 from draftline.agent.history import VERSION
+from draftline.agent.markdown import fenced, inert
 from draftline.agent.marker import without_marker
 from draftline.agent.records import to_record
 from draftline.errors import DraftlineError
@@ -51,18 +51,12 @@ def export(events: list[Event], format: str) -> str:
     raise DraftlineError(f"Cannot export as {format!r}. Use markdown or jsonl.")
 
 
-def fenced(text: str, language: str = "") -> str:
-    """A code block that no text can break out of."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
-
-
 def _markdown(event: Event) -> str:
     match event:
         case Asked():
             return f"## You\n\n{fenced(event.prompt)}\n\n## Draftline"
         case TextDelta(text):
-            return text
+            return inert(text)
         case Called(call):
             return fenced(f"{call.name} {json.dumps(call.arguments, indent=1, ensure_ascii=False)}")
         case Result(_, text) | Ended(_, _, text):

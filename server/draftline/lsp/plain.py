@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 
 from draftline.agent.events import Asked, Ended, Event, Notice, Replied
+from draftline.agent.markdown import fenced, inert
 from draftline.agent.marker import without_marker
 from draftline.errors import DraftlineError
 from draftline.lsp.documents import Documents
@@ -134,7 +135,7 @@ class PlainView(View):
         long = len(answer) > LONG_CHARACTERS or answer.count("\n") >= LONG_LINES
         # A small model's reply is the rewritten code, which the hunks already show.
         if long and not (answer.startswith("```") and self.workspace.draft.files):
-            self._pages.show("answer.md", f"{answer}\n\n{tail}\n", take_focus=False)
+            self._pages.show("answer.md", f"{inert(answer)}\n\n{fenced(tail)}\n", take_focus=False)
         self.say(f"{tail}\n\n{answer}" if long else f"{' '.join(answer.splitlines())} {tail}".strip(), level)
 
     def _mark(self, file: FileDraft, hunk: Hunk, label: str) -> types.Diagnostic:
