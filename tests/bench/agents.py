@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 AGENTS = ("draftline", "pi", "aider")
+WITH_TOOLS = "draftline-tools"  # Draftline with its default prompt, even for a small model
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PEERS = Path(os.environ.get("DRAFTLINE_PEERS") or CACHE / "draftline-peers")
 DRAFTLINE = str(Path(sys.executable).with_name("draftline"))
@@ -52,8 +53,9 @@ def launch(agent: str, home: Path, url: str, prompt: str, files: Sequence[str], 
     """Configure `agent` in `home`. With `small` it runs in its best documented mode for a small model."""
     env = environment(home)
     window = 8192 if small else 128_000
-    if agent == "draftline":
-        env = draftline_environment(home, url) | ({"DRAFTLINE_MODE": "rewrite"} if small else {})
+    if agent in ("draftline", WITH_TOOLS):
+        mode = {"DRAFTLINE_MODE": "rewrite"} if small and agent != WITH_TOOLS else {}
+        env = draftline_environment(home, url) | mode
         return Launch([DRAFTLINE, "ask", "--yes", prompt, *files], env)
     if agent == "pi":
         model = {"id": MODEL, "contextWindow": window}

@@ -4,14 +4,15 @@ Draftline's prompts were tuned on the other half only. All three talk to the sam
 temperature 0, with one attempt a task. A task may take 6 requests and 1,024 generated tokens, 512 in one
 reply; time is not limited. A reply that reaches the limit is the task's last, and is passed on as if
 finished, so the edits in it count. Draftline runs in `rewrite` mode and aider in its `whole` format. pi has
-only tool calls, so the server's chat template is extended to show tools.
+only tool calls, so the server's chat template is extended to show tools. The second row puts Draftline's
+default prompt and tools, which were not tuned on any task, beside pi's.
 Brackets hold 95% Wilson intervals.
 """
 
 import os
 from pathlib import Path
 
-from agents import AGENTS, leave_the_network
+from agents import AGENTS, WITH_TOOLS, leave_the_network
 from draftline.evaluation.report import wilson
 from figures import Figure
 from page import US
@@ -23,14 +24,23 @@ def run() -> dict[str, Figure]:
     gguf = Path(os.environ["BENCH_GGUF"])
     solve(gguf, ["pi", "aider"], "held_out", threads=1)
     # Draftline may have changed. Where its requests have not, the kept replies make this quick.
-    solve(gguf, ["draftline"], "held_out", threads=1, again=True)
+    solve(gguf, ["draftline", WITH_TOOLS], "held_out", threads=1, again=True)
     shares, intervals = {}, {}
-    for agent in AGENTS:
-        name = US if agent == "draftline" else agent
+    for agent in (*AGENTS, WITH_TOOLS):
         scored = score(gguf, agent, "held_out")
         failed = sum(map(bool, scored.values()))
-        shares[name] = 100 * failed / len(scored)
-        intervals[name] = tuple(100 * share for share in wilson(failed, len(scored)))
-    ours = shares.pop(US)
-    figure = Figure(ours, shares, min(shares.values()) / 2, "half the best peer's", intervals)
-    return {f"tasks failed with {gguf.stem.rpartition('--')[2]}, %": figure}
+        shares[agent] = 100 * failed / len(scored)
+        intervals[agent] = tuple(100 * share for share in wilson(failed, len(scored)))
+
+    def figure(ours, peers, factor, rule):
+        theirs = {peer: shares[peer] for peer in peers}
+        return Figure(
+            shares[ours], theirs, factor * min(theirs.values()), rule, intervals | {US: intervals[ours]}
+        )
+
+    return {
+        f"tasks failed with {gguf.stem.rpartition('--')[2]}, %": figure(
+            "draftline", ("pi", "aider"), 0.5, "half the best peer's"
+        ),
+        "the same with tool calls, %": figure(WITH_TOOLS, ("pi",), 1, "pi's"),
+    }

@@ -16,7 +16,7 @@ import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents import AGENTS, PEERS, free_port, launch, leave_the_network
+from agents import AGENTS, PEERS, WITH_TOOLS, free_port, launch, leave_the_network
 from draftline.evaluation.judge import Attempt, judge
 from draftline.evaluation.task import Task, find_tasks, write_files
 from llama_server import TEMPLATE
@@ -138,7 +138,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", choices=["tune", "held_out"])
     parser.add_argument("gguf", type=Path, help="the model")
-    parser.add_argument("--agents", nargs="+", choices=AGENTS, default=AGENTS)
+    parser.add_argument("--agents", nargs="+", choices=[*AGENTS, WITH_TOOLS], default=AGENTS)
     parser.add_argument("--only", default="", help="attempt only the tasks whose name holds this")
     parser.add_argument("--again", action="store_true", help="first drop these agents' kept attempts")
     parser.add_argument("--score", action="store_true", help="only score the kept attempts")

@@ -1,5 +1,6 @@
 """Running one tool call. Whatever goes wrong becomes a short result for the model."""
 
+import asyncio
 import logging
 from dataclasses import replace
 
@@ -48,6 +49,7 @@ async def _run(turn: Turn, call: ToolCall) -> str:
         raise DraftlineError(f"There is no tool {call.name}. {why}Use one of: {names}.")
     if call.fault:
         raise DraftlineError(call.fault)
+    await asyncio.sleep(0)  # A reply may hold many calls, and the editor must get a word in between.
     async with turn.accepting:
         pass  # Work on the text as the accept leaves it.
     context = replace(turn.context, show=lambda text: turn.emit(Output(call.id, text)))

@@ -1,5 +1,8 @@
 """Named prompts: the ones that ship, and one for each Markdown file in the user's prompts folder."""
 
+import time
+from functools import lru_cache
+
 from draftline.folders import config_folder
 from draftline.workspace import disk
 
@@ -12,9 +15,14 @@ SHIPPED = {
 
 
 def prompt_names() -> list[str]:
-    return list(
-        dict.fromkeys([*SHIPPED, *sorted(p.stem for p in (config_folder() / "prompts").glob("*.md"))])
-    )
+    """Editors ask for code actions at each move of the cursor, so the folder is read once a second."""
+    return _names(int(time.monotonic()))
+
+
+@lru_cache(maxsize=1)
+def _names(second: int) -> list[str]:
+    own = sorted(path.stem for path in (config_folder() / "prompts").glob("*.md"))
+    return list(dict.fromkeys([*SHIPPED, *own]))
 
 
 def named_prompt(name: str) -> str:

@@ -27,7 +27,7 @@ async def serve() -> int:
     handlers: list[Handlers] = []
     asked_to_stop = False
     # A thread that parses a large file must not keep a keystroke waiting.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0002)
 
     def initialize(params: dict[str, Any]) -> dict[str, Any]:
         offered = (params["capabilities"].get("general") or {}).get("positionEncodings") or []

@@ -50,9 +50,9 @@ async def overview(context: Context, path: Path, text: str, around: int, room: i
 
 def excerpt(context: Context, path: Path, lines: list[str], start: int, end: int, room: int = 0) -> str:
     """Lines [start, end), as many as fit. Text that the model already has is not sent again."""
-    whole = hash("".join(lines))
     wanted = end = min(end, len(lines))
-    if (start, end) == (0, len(lines)) and context.seen.get(path) == whole:
+    whole = hash("".join(lines)) if (start, end) == (0, len(lines)) else None
+    if whole is not None and context.seen.get(path) == whole:
         return UNCHANGED
     room = room or context.room
     fits = _size(lines, start, min(end, start + room)) <= room
@@ -64,7 +64,7 @@ def excerpt(context: Context, path: Path, lines: list[str], start: int, end: int
             break
         shown.append(line)
     end = start + len(shown)
-    if fits and (start, end) == (0, len(lines)):
+    if fits and whole is not None:
         context.seen[path] = whole
         return "\n".join(shown) or "(empty)"
     body = _once(context, f"[lines {start + 1}-{end} of {len(lines)}]\n" + "\n".join(shown))

@@ -146,9 +146,13 @@ class Draft:
 
     def refresh(self) -> None:
         """Follow closed files that have changed on disk."""
-        for path, file in list(self.files.items()):
-            if file.operation or (path not in self._buffers and self._stamps.get(path) != disk.stamp(path)):
-                self.reload(file)
+        for file in list(self.files.values()):
+            self._refresh(file)
+
+    def _refresh(self, file: FileDraft) -> None:
+        closed = file.path not in self._buffers
+        if file.operation or (closed and self._stamps.get(file.path) != disk.stamp(file.path)):
+            self.reload(file)
 
     def rename(self, file: FileDraft, to: Path) -> None:
         """The user's file has a new name; its hunks go with it."""
@@ -164,7 +168,7 @@ class Draft:
         """The user's file that the agent knows as `path`: itself, or one that is moving there."""
         for file in list(self.files.values()):
             if file.path == path or (file.operation and file.operation.to == path):
-                self.reload(file)
+                self._refresh(file)
                 if file.path == path or self._going(file):
                     return file
         lines = self.user_lines(path)
