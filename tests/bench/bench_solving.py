@@ -9,6 +9,7 @@ default prompt and tools, which were not tuned on any task, beside pi's.
 Brackets hold 95% Wilson intervals.
 """
 
+import json
 import os
 from pathlib import Path
 
@@ -25,9 +26,13 @@ def run() -> dict[str, Figure]:
     solve(gguf, ["pi", "aider"], "held_out", threads=1)
     # Draftline may have changed. Where its requests have not, the kept replies make this quick.
     solve(gguf, ["draftline", WITH_TOOLS], "held_out", threads=1, again=True)
-    shares, intervals = {}, {}
+    shares, intervals, tokens, cut = {}, {}, {}, {}
     for agent in (*AGENTS, WITH_TOOLS):
         scored = score(gguf, agent, "held_out")
+        attempts = [json.loads(file.read_text()) for file in scored]
+        used = (e["usage"].get("total_tokens", 0) for attempt in attempts for e in attempt["exchanges"])
+        tokens[agent] = sum(used) / len(attempts)
+        cut[agent] = sum(attempt["exhausted"] for attempt in attempts)
         failed = sum(map(bool, scored.values()))
         shares[agent] = 100 * failed / len(scored)
         intervals[agent] = tuple(100 * share for share in wilson(failed, len(scored)))
@@ -43,4 +48,10 @@ def run() -> dict[str, Figure]:
             "draftline", ("pi", "aider"), 0.5, "half the best peer's"
         ),
         "the same with tool calls, %": figure(WITH_TOOLS, ("pi",), 1, "pi's"),
+        "tokens a task, as in the first row": Figure(
+            tokens["draftline"], {p: tokens[p] for p in ("pi", "aider")}
+        ),
+        "tasks that reached a limit, as in the first row": Figure(
+            cut["draftline"], {p: cut[p] for p in ("pi", "aider")}
+        ),
     }
