@@ -119,7 +119,7 @@ class Agent:
         event = redacted(event, self.choice.settings)
         self.memory.conversation.add(event)
         if self.journal and isinstance(event, Stored):
-            self.journal.record(event, self.memory.meet(self.workspace))
+            self.journal.record(event, self.memory.meet(self.workspace, event))
         self._tell(event)
 
     def _tell(self, event: Event) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from draftline.agent.ask import Ask
 from draftline.agent.conversation import Conversation, standing
-from draftline.agent.events import Event, Found
+from draftline.agent.events import Asked, Ended, Event, Found
 from draftline.agent.meter import Meter
 from draftline.errors import DraftlineError
 from draftline.tools.tool import Tool
@@ -27,10 +27,14 @@ class Memory:
     recent: list[Path] = field(default_factory=list)
     last_ask: Ask | None = None
 
-    def meet(self, workspace: Workspace) -> list[Found]:
+    def meet(self, workspace: Workspace, event: Event) -> list[Found]:
         """The user's text of each small file that is new to this conversation."""
         found = []
-        for path in (*(self.last_ask.paths if self.last_ask else ()), *self.seen, *workspace.draft.files):
+        paths = list(workspace.draft.files)
+        # A drafted file may be accepted at any moment. One that was only read can wait.
+        if isinstance(event, Asked | Ended):
+            paths += [*(self.last_ask.paths if self.last_ask else ()), *self.seen]
+        for path in paths:
             if path not in self.met and workspace.gate.allows(path):
                 self.met.add(path)
                 try:

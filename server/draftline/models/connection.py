@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -33,9 +34,10 @@ class Connection:
             trust_env=self.url.host not in LOOPBACK,  # a proxy cannot reach this machine's servers
             verify=self.url.scheme == "https",  # plain HTTP has no use for certificates, which load slowly
         )
+        self.address = cache(self._address)
         self._used = False
 
-    def address(self, path: str) -> httpx2.URL:
+    def _address(self, path: str) -> httpx2.URL:
         """A path under the base URL, or beside its last part if it starts with `../`."""
         base = self.url.path.rstrip("/").removesuffix("/chat/completions")
         return self.url.copy_with(path=f"{base}/{path}")
