@@ -120,3 +120,10 @@ async def test_a_copy_of_another_file_is_refused(ask, model):
     model.reply(block("x = 1\n"))
     assert await ask("create new.py", "calc.py") == {"new.py": "x = 1\n"}
     assert "import math" not in model.sent()
+
+
+async def test_a_key_in_the_code_is_not_sent(ask, model, project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-abcdefghijklmnop")
+    (project / "calc.py").write_text(f"key = '{key}'\n")
+    await ask(f"what is {key}?", "calc.py")
+    assert "key = " in model.sent() and key not in model.sent()

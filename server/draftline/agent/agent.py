@@ -140,6 +140,8 @@ class Agent:
             ask = await self._withdraw(ask)
         number = self.workspace.draft.turn = self.memory.conversation.turn + 1
         self.memory.last_ask = ask
+        with suppress(DraftlineError):  # The turn itself reports a fault in the settings.
+            self.choice.load(self.workspace.root)
         self._guard_keys()
         name = self.workspace.gate.name
         self.emit(
@@ -205,8 +207,7 @@ class Agent:
     def _guard_keys(self) -> None:
         """History must know the keys before it stores a prompt that may hold one."""
         if self.journal:
-            with suppress(DraftlineError):
-                self.journal.history.secrets = self.choice.load(self.workspace.root).secrets
+            self.journal.history.secrets = self.choice.settings.secrets
 
     async def _withdraw(self, ask: Ask) -> Ask:
         """Take back the last turn and its pending hunks. The new prompt stands where that one did."""

@@ -19,7 +19,6 @@ class Conversation:
         self.usage = Usage(cost=0.0)
         self.requests: deque[Asked] = deque(maxlen=REQUESTS_KEPT)
         self.sizes: Counter[str] = Counter()  # characters by role
-        self.last_sent = Sent("")
         self._items: list[Sent | AssistantMessage | ToolResult] = []
         self._early: dict[str, str] = {}
 
@@ -29,12 +28,12 @@ class Conversation:
             if not isinstance(item, Sent):
                 messages.append(item)
                 continue
-            text, images = "\n\n".join(filter(None, (item.context, item.text))), item.images
+            message = item.message
             # Some chat templates refuse two user messages in a row.
             if messages and isinstance(last := messages[-1], UserMessage):
-                text, images = f"{last.text}\n\n{text}", last.images + images
-                messages.pop()
-            messages.append(UserMessage(text, images))
+                messages[-1] = UserMessage(f"{last.text}\n\n{message.text}", last.images + message.images)
+            else:
+                messages.append(message)
         return tuple(messages)
 
     @property
@@ -48,7 +47,6 @@ class Conversation:
                 self.requests.append(event)
                 self._early.clear()
             case Sent():
-                self.last_sent = event
                 self._append(event)
             case Replied(message, usage):
                 self._count(usage)

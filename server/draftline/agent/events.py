@@ -12,6 +12,7 @@ from draftline.models.protocol import (
     TextDelta,
     ToolCall,
     Usage,
+    UserMessage,
 )
 
 Outcome = Literal["done", "stopped", "failed"]
@@ -35,6 +36,10 @@ class Sent:
     text: str
     context: str = ""
     images: tuple[Image, ...] = ()
+
+    @property
+    def message(self) -> UserMessage:
+        return UserMessage("\n\n".join(filter(None, (self.context, self.text))), self.images)
 
 
 @dataclass(frozen=True)

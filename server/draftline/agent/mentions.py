@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from draftline.errors import DraftlineError
@@ -66,7 +67,7 @@ def diagnostics_text(workspace: Workspace, diagnostics: Iterable[Diagnostic], li
     allowed = (d for d in dict.fromkeys(diagnostics) if workspace.gate.allows(d.path))
     rows = [
         f"{workspace.gate.name(d.path)}:{d.line + 1} {d.severity}: {d.message[:500]}"
-        for d, _ in zip(allowed, range(limit), strict=False)
+        for d in islice(allowed, limit)
     ]
     return "\n".join(["Diagnostics:", *rows]) if rows else ""
 
@@ -80,4 +81,4 @@ async def complete(workspace: Workspace, prefix: str) -> list[str]:
         symbols_starting(workspace, typed if len(typed) > 1 else ""),
     )
     plain = [name if mentioned(f"@{name}") == [name] else f'"{name}"' for name in names]
-    return [f"@{word}" for word in dict.fromkeys([*words, *plain, *symbols[:COMPLETIONS]])]
+    return [f"@{word}" for word in dict.fromkeys([*words, *plain, *symbols])]

@@ -10,11 +10,12 @@ from draftline.agent.events import Sent
 from draftline.agent.intent import is_question, named_files
 from draftline.agent.markdown import fenced
 from draftline.agent.mentions import diagnostics_text
+from draftline.agent.redact import redact
 from draftline.agent.region import Region, refuse_faulty, region_of
 from draftline.agent.turn import Turn
 from draftline.agent.verify import proposed
 from draftline.errors import DraftlineError
-from draftline.models.protocol import Reply, Request, ToolCall, UserMessage
+from draftline.models.protocol import Reply, Request, ToolCall
 
 EDIT = (
     "You are an expert programmer. Reply with the complete updated code in one code block, and nothing else."
@@ -118,9 +119,10 @@ async def _exchange(turn: Turn, system: str, context: list[str], text: str) -> R
     async def no_call(call: ToolCall) -> None:
         pass
 
-    turn.emit(Sent(text, "\n\n".join(filter(None, context)), turn.ask.images))
-    sent = turn.conversation.last_sent
-    message = UserMessage("\n\n".join(filter(None, (sent.context, sent.text))), sent.images)
+    sent = Sent(text, "\n\n".join(filter(None, context)), turn.ask.images)
+    turn.emit(sent)
+    # The log blanks keys in its own copy, and this request is not derived from the log.
+    message = replace(sent.message, text=redact(sent.message.text, turn.context.settings.secrets))
     request = Request(system + turn.rules, (message,), repeatable=True)
     turn.meter.fix(request)
     return await turn.step(request, no_call)

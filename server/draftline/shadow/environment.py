@@ -21,13 +21,17 @@ SHORTEST_KEY = 8  # anything shorter is a placeholder, and would match by chance
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 
+def holds_key(text: str, secrets: Collection[str]) -> bool:
+    return any(secret in text for secret in secrets if len(secret) >= SHORTEST_KEY)
+
+
 def environment(root: Path, secrets: Collection[str]) -> dict[str, str]:
     """The user's environment without its secrets, and with the project's own tools first."""
     variables = {
         name: value
         for name, value in os.environ.items()
         if not (SECRET_NAME.search(name.upper()) or DROPPED.fullmatch(name) or PASSWORD_IN_URL.search(value))
-        and not any(secret in value for secret in secrets if len(secret) >= SHORTEST_KEY)
+        and not holds_key(value, secrets)
     }
     first = []
     for venv in (root / ".venv", root / "venv", variables.get("VIRTUAL_ENV")):

@@ -43,7 +43,8 @@ async def overview(context: Context, path: Path, text: str, around: int, room: i
     more = f", {len(rows)} of {len(symbols)} definitions" if len(rows) < len(symbols) else ""
     top = f"[outline{more}]\n{_once(context, listing)}\n" if rows else ""
     start = min(around, len(lines) - 1)
-    while start and _size(lines, start - 1, around) < room // 8:
+    above = _size(lines, start, around)
+    while start and (above := above + len(lines[start - 1])) < room // 8:
         start -= 1
     return top + excerpt(context, path, lines, start, len(lines), room // 3)
 

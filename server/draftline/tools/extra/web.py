@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
 from draftline.errors import DraftlineError
+from draftline.shadow.environment import holds_key
 from draftline.tools.approval import visible
 from draftline.tools.extra.pages import page_text
 from draftline.tools.tool import Context, tool
@@ -90,7 +91,7 @@ async def read_page(context: Context, url: str, offset: int = 0) -> str:
 
 
 async def _approve(context: Context, title: str, detail: str) -> None:
-    if any(secret in detail for secret in context.settings.secrets if len(secret) >= 8):
+    if holds_key(detail, context.settings.secrets):
         raise DraftlineError("That holds one of the user's keys, so it was not sent.")
     if await context.user.choose(Question("tool", visible(title), visible(detail))) != ALLOW:
         raise DraftlineError("The user denied this request.")
