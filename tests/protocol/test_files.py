@@ -152,3 +152,12 @@ def test_lone_carriage_returns_are_named_as_the_cause(project, model):
     model.reply(edit("mac.txt", "a\nb", "c"))
     assert "carriage return" in draftline(project, "ask", "--yes", "go").stderr
     assert (project / "mac.txt").read_bytes() == b"a\rb\r"
+
+
+def test_the_same_lines_of_another_file_are_sent_and_a_repeat_is_not(project, model):
+    for name in ("a.txt", "b.txt"):
+        (project / name).write_text("a line of a licence header\n" * 40)
+    model.reply(*(call("read_file", path=name, limit=20) for name in ("a.txt", "b.txt", "b.txt")))
+    with Editor(project) as editor:
+        editor.ask("go")
+    assert ["licence" in result for result in model.results()] == [True, True, False]

@@ -41,7 +41,7 @@ async def overview(context: Context, path: Path, text: str, around: int, room: i
         f"{s.start + 1}: {' ' * s.depth}{s.header}\n" for s in sorted(rows, key=lambda s: s.start)
     )
     more = f", {len(rows)} of {len(symbols)} definitions" if len(rows) < len(symbols) else ""
-    top = f"[outline{more}]\n{_once(context, listing)}\n" if rows else ""
+    top = f"[outline{more}]\n{_once(context, path, listing)}\n" if rows else ""
     start = min(around, len(lines) - 1)
     above = _size(lines, start, around)
     while start and (above := above + len(lines[start - 1])) < room // 8:
@@ -68,7 +68,7 @@ def excerpt(context: Context, path: Path, lines: list[str], start: int, end: int
     if fits and whole is not None:
         context.seen[path] = whole
         return "\n".join(shown) or "(empty)"
-    body = _once(context, f"[lines {start + 1}-{end} of {len(lines)}]\n" + "\n".join(shown))
+    body = _once(context, path, f"[lines {start + 1}-{end} of {len(lines)}]\n" + "\n".join(shown))
     return body + (f"\n{TRUNCATED}; read on with offset={end + 1}]" if end < wanted else "")
 
 
@@ -76,8 +76,9 @@ def _size(lines: list[str], start: int, end: int) -> int:
     return sum(map(len, lines[start:end]))
 
 
-def _once(context: Context, text: str) -> str:
-    if len(text) > 200 and hash(text) in context.sent:
+def _once(context: Context, path: Path, text: str) -> str:
+    key = hash((path, text))
+    if len(text) > 200 and key in context.sent:
         return UNCHANGED
-    context.sent.add(hash(text))
+    context.sent.add(key)
     return text
